@@ -1,0 +1,1 @@
+"""Pneumatic muscles: plants, controllers and their nodes. Importing this loads no ROS."""

@@ -1,0 +1,75 @@
+"""Open and closed loops, run as fast as they compute. Units are the plant's."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+
+PREVIEW = 2.0  # [s] of coming reference that a controller is shown
+
+
+class Plant(Protocol):
+    """Something that a command moves."""
+
+    @property
+    def contraction(self) -> float:
+        """Where it is."""
+
+    @property
+    def measured(self) -> float:
+        """Where its sensor says that it is."""
+
+    def step(self, command: float, dt: float) -> float:
+        """Hold a command for dt [s] and return the new measurement."""
+
+
+class Law(Protocol):
+    """A controller at a fixed step."""
+
+    def step(self, reference: float | Array, measured: float) -> float:
+        """The command, given the present reference or the present and coming ones."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A closed-loop record. Each array is (samples,); row k is sensed before command k acts."""
+
+    time: Array
+    reference: Array
+    command: Array
+    measured: Array
+    contraction: Array
+
+    def error(self, after: float = 0.0) -> Array:
+        """Reference minus true contraction, from a time [s] on."""
+        return (self.reference - self.contraction)[self.time >= after]
+
+    def rms(self, after: float = 0.0) -> float:
+        """Root mean square of `error`."""
+        return float(np.sqrt(np.mean(self.error(after) ** 2)))
+
+
+def respond(plant: Plant, commands: ArrayLike, dt: float) -> Array:
+    """Measurements (samples,) as a rig logs them: each is taken as its command is sent."""
+    measured = [plant.measured]
+    measured += [plant.step(command, dt) for command in np.asarray(commands, float).tolist()]
+    return np.array(measured[:-1])
+
+
+def track(
+    controller: Law, plant: Plant, reference: ArrayLike, dt: float, preview: bool = True
+) -> Run:
+    """Follow a reference (samples,): as a known trajectory, or as a stream with no preview."""
+    wanted = np.asarray(reference, float)
+    ahead = round(PREVIEW / dt) + 1
+    padded = np.pad(wanted, (0, ahead), mode="edge")
+    rows = []
+    for k, present in enumerate(wanted.tolist()):
+        measured = plant.measured
+        command = controller.step(padded[k : k + ahead] if preview else present, measured)
+        rows.append((command, measured, plant.contraction))
+        plant.step(command, dt)
+    return Run(np.arange(len(wanted)) * dt, wanted, *np.array(rows).T)
