@@ -1,0 +1,1 @@
+"""The `anfis` command: tables in, reports and plots out."""

@@ -1,0 +1,3 @@
+from anfis_cli.main import main
+
+raise SystemExit(main())

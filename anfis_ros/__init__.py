@@ -1,0 +1,1 @@
+"""What every node shares. `settings`, `state` and `resources` work without ROS."""

@@ -1,0 +1,95 @@
+"""The base of every node: parameters, guarded subscriptions and a loop with well-behaved time."""
+
+from collections.abc import Callable
+from typing import Any, Generic
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from anfis_ros import parameters
+from anfis_ros.settings import S
+
+# Sensors and streams: only the newest sample matters. As a subscriber it matches any publisher.
+STREAM = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# Goals, and whatever we publish: as a publisher it matches any subscriber that is not latched.
+RELIABLE = QoSProfile(depth=10)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+WARNING_PERIOD = 2.0  # [s]
+# A longer gap [s] is a stall or a clock jump, and must not turn into a leap of the command.
+LONGEST_STEP = 0.05
+LONGEST_SIMULATED_STEP = 0.25
+
+
+class SuiteNode(Node, Generic[S]):
+    """A node configured by a `Settings` object.
+
+    Attributes:
+        settings: The present settings.
+        now: Loop time [s] from the start. It never runs back or leaps, and it stands still while
+            simulated time does, so timeouts measured against it need no special cases.
+        stamp: ROS time of the present tick, for headers.
+    """
+
+    def __init__(self, name: str, defaults: S) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.settings = parameters.declare(self, defaults)
+        parameters.watch(self, self._change)
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.now = 0.0
+        self._time = self.get_clock().now()
+        self.stamp = self._time.to_msg()
+        self._warned: dict[str, int] = {}
+
+    def reconfigure(self, settings: S) -> None:
+        """Take up a change of live settings, or raise ValueError to refuse it."""
+
+    def wind_down(self) -> None:
+        """Finish safely. Called once, after SIGINT or SIGTERM, while publishing still works."""
+
+    def subscribe(
+        self, kind: type, topic: str, handler: Callable[[Any], object], qos: QoSProfile = RELIABLE
+    ) -> None:
+        """Subscribe. A handler raises ValueError to drop the message with a warning."""
+
+        def guarded(message: Any) -> None:
+            try:
+                handler(message)
+            except ValueError as error:
+                self.warn(topic, f"dropped a message on {topic}: {error}")
+
+        self.create_subscription(kind, topic, guarded, qos)
+
+    def warn(self, subject: str, text: str) -> None:
+        """Log a warning, unless there was one on the same subject a moment ago."""
+        now = self.steady_clock.now().nanoseconds
+        if now >= self._warned.get(subject, 0):
+            self._warned[subject] = now + int(WARNING_PERIOD * 1e9)
+            self.get_logger().warning(text[:400])
+
+    def loop(self, rate: float, tick: Callable[[float, float], object]) -> None:
+        """Call `tick(now, dt)` at `rate` [Hz], always with dt > 0. One loop per node."""
+        simulated = self.get_parameter(parameters.SIM_TIME).value
+        longest = max(2 / rate, LONGEST_SIMULATED_STEP if simulated else LONGEST_STEP)
+
+        def on_timer() -> None:
+            previous, self._time = self._time.nanoseconds, self.get_clock().now()
+            step = (self._time.nanoseconds - previous) * 1e-9
+            if step > 0 and previous > 0:  # simulated time reads 0 until /clock arrives
+                step = min(step, longest)
+                self.now += step
+                self.stamp = self._time.to_msg()
+                tick(self.now, step)
+
+        self.create_timer(1 / rate, on_timer, clock=None if simulated else self.steady_clock)
+
+    def seconds_until(self, stamp: Any) -> float:
+        """Time [s] from the present tick to a header's stamp. A zero stamp means now."""
+        nanoseconds = stamp.sec * 10**9 + stamp.nanosec
+        return (nanoseconds - self._time.nanoseconds) * 1e-9 if nanoseconds else 0.0
+
+    def _change(self, values: dict[str, Any]) -> None:
+        settings = self.settings.updated(values)
+        self.reconfigure(settings)
+        self.settings = settings
