@@ -68,6 +68,9 @@ class MaybeBinary(Distribution):
     def has_ext_modules(self):
         return WITH_INTERFACES
 
+    def has_data(self):
+        return True  # an editable build asks by this name whether to run install_data
+
 
 setup(
     version=MANIFEST.findtext("version"),
