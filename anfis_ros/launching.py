@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ament_index_python import has_resource
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
@@ -67,3 +68,8 @@ def parameter_files(values: Arguments) -> list[str]:
     if not path.is_file():
         raise ValueError(f"params_file: there is no file {path}")
     return [str(path)]
+
+
+def installed(package: str) -> bool:
+    """Whether a ROS package is there. The Jazzy wheels lack RViz and robot_state_publisher."""
+    return has_resource("packages", package)
