@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import rclpy
 from ament_index_python import has_resource
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
@@ -28,7 +29,7 @@ def describe(namespace: str, actions: Callable[[Arguments], list[Any]], *argumen
         [
             argument("namespace", namespace, "Namespace of the nodes."),
             argument("params_file", "", "A ROS parameter file for the nodes."),
-            argument("use_sim_time", "false", "Follow /clock.", "true", "false"),
+            argument("use_sim_time", "", "Follow /clock.", "", "true", "false"),
             *arguments,
             OpaqueFunction(function=lambda context: actions(context.launch_configurations)),
         ]
@@ -49,7 +50,8 @@ def node(
         for name, value in (parameters or {}).items()
         if value != ""
     }
-    given["use_sim_time"] = values["use_sim_time"] == "true"
+    if values["use_sim_time"]:
+        given["use_sim_time"] = values["use_sim_time"] == "true"
     return Node(
         package=package,
         executable=executable,
@@ -68,6 +70,45 @@ def parameter_files(values: Arguments) -> list[str]:
     if not path.is_file():
         raise ValueError(f"params_file: there is no file {path}")
     return [str(path)]
+
+
+def file_parameters(values: Arguments, executable: str) -> dict[str, Any]:
+    """What the user's parameter file gives that node, by dotted name.
+
+    A short-lived node of the same name reads it, so wildcards match exactly as they will for it.
+    """
+    files = parameter_files(values)
+    if not files:
+        return {}
+    context = rclpy.Context()
+    context.init(args=[], initialize_logging=False)
+    try:
+        reader = rclpy.create_node(
+            executable,
+            context=context,
+            namespace=values["namespace"],
+            cli_args=["--ros-args", "--params-file", *files],
+            use_global_arguments=False,
+            enable_rosout=False,
+            start_parameter_services=False,
+            automatically_declare_parameters_from_overrides=True,
+        )
+        found = {name: p.value for name, p in reader.get_parameters_by_prefix("").items()}
+        reader.destroy_node()
+    finally:
+        context.shutdown()
+    return found
+
+
+def chosen(values: Arguments, executable: str, name: str, default: str) -> str:
+    """A launch argument that is also a parameter: the argument, else the file's, else `default`.
+
+    The two may not disagree: `hardware:=mock` over a rig's file would drive the rig unasked.
+    """
+    in_file = file_parameters(values, executable).get(name, "")
+    if values[name] and in_file and values[name] != in_file:
+        raise ValueError(f"{name}:={values[name]}, but params_file says {name}: {in_file}")
+    return values[name] or in_file or default
 
 
 def installed(package: str) -> bool:
