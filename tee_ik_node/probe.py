@@ -16,7 +16,6 @@ JOINTS = ("insertion", "rotation", "flexion_knob", "lateral_knob", "omniplane")
 INSERTION, ROTATION, FLEXION, LATERAL, OMNIPLANE = range(len(JOINTS))
 
 Joints = tuple[float, ...]
-Floats = tuple[float, ...]
 
 _LIMITS = tuple(f"{name.removesuffix('_knob')}_limits" for name in JOINTS)
 _CONFIG = yaml.safe_load(share("config/probe.yaml").read_bytes())["/**"]["ros__parameters"]["probe"]
@@ -41,23 +40,29 @@ class Probe(Settings):
     lateral_gain: float = _configured("lateral_gain", "Bend per angle of lateral_knob", 0.01, 100)
     fan_angle: float = _configured("fan_angle", "Full angle of the fan [rad]", 0.01, math.pi)
     fan_depth: float = _configured("fan_depth", "Depth of the fan [m]", 0.001, 1)
-    insertion_limits: Floats = _configured("insertion_limits", "Lowest, highest [m]", -2, 2)
-    rotation_limits: Floats = _configured(
+    insertion_limits: tuple[float, ...] = _configured(
+        "insertion_limits", "Lowest, highest [m]", -2, 2
+    )
+    rotation_limits: tuple[float, ...] = _configured(
         "rotation_limits", "Lowest, highest [rad]", -_TWO_TURNS, _TWO_TURNS
     )
-    flexion_limits: Floats = _configured("flexion_limits", "Lowest, highest knob [rad]", -100, 100)
-    lateral_limits: Floats = _configured("lateral_limits", "Lowest, highest knob [rad]", -100, 100)
-    omniplane_limits: Floats = _configured(
+    flexion_limits: tuple[float, ...] = _configured(
+        "flexion_limits", "Lowest, highest knob [rad]", -100, 100
+    )
+    lateral_limits: tuple[float, ...] = _configured(
+        "lateral_limits", "Lowest, highest knob [rad]", -100, 100
+    )
+    omniplane_limits: tuple[float, ...] = _configured(
         "omniplane_limits", "Lowest, highest [rad]", -_TWO_TURNS, _TWO_TURNS
     )
     insertion_bend_limit: float = _configured(
         "insertion_bend_limit", "Most bend at which insertion may move [rad]", 0.001, math.pi
     )
-    max_speed: Floats = _configured("max_speed", "Of each joint [m/s, rad/s]", 1e-4, 100)
-    max_acceleration: Floats = _configured(
+    max_speed: tuple[float, ...] = _configured("max_speed", "Of each joint [m/s, rad/s]", 1e-4, 100)
+    max_acceleration: tuple[float, ...] = _configured(
         "max_acceleration", "Of each joint [m/s², rad/s²]", 1e-4, 1e4
     )
-    centre_line: Floats = _configured(
+    centre_line: tuple[float, ...] = _configured(
         "centre_line", "x, y, z of each point in base_link, from zero insertion [m]", -1e3, 1e3
     )
 

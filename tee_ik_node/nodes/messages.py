@@ -1,0 +1,43 @@
+"""Between ROS messages and plain poses and joints. Readers raise ValueError on nonsense."""
+
+from collections.abc import Sequence
+
+from geometry_msgs import msg as geometry
+from sensor_msgs.msg import JointState
+
+from tee_ik_node.geometry import Pose, Vector, checked_point, unit_quaternion
+from tee_ik_node.probe import JOINTS, Joints, joint_indices
+
+ABSURD = 1e3
+"""No joint is anywhere near this [m, rad]."""
+
+
+def read_point(point: geometry.Point) -> Vector:
+    """A position [m]."""
+    return checked_point((point.x, point.y, point.z))
+
+
+def read_pose(pose: geometry.Pose) -> Pose:
+    """A pose, with its quaternion normalised."""
+    q = pose.orientation
+    return Pose(read_point(pose.position), unit_quaternion((q.x, q.y, q.z, q.w)))
+
+
+def write_pose(pose: Pose, message: geometry.Pose) -> None:
+    """Fill in a message."""
+    p, q = message.position, message.orientation
+    p.x, p.y, p.z = map(float, pose.position)
+    q.x, q.y, q.z, q.w = map(float, pose.orientation)
+
+
+def read_joints(message: JointState, others: Sequence[float]) -> Joints:
+    """All five joints: those that the message names, and the rest from ``others``."""
+    names, positions = message.name, message.position
+    if len(names) != len(positions):
+        raise ValueError(f"there are {len(names)} joint names for {len(positions)} positions")
+    joints = list(others)
+    for joint, position in zip(joint_indices(names), positions, strict=True):
+        if not abs(position) < ABSURD:
+            raise ValueError(f"{JOINTS[joint]} cannot be at {position}")
+        joints[joint] = position
+    return tuple(joints)

@@ -1,0 +1,58 @@
+"""What every solve returns."""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple
+
+from tee_ik_node.probe import Joints
+
+ORIENTATION_TOLERANCE = math.radians(0.1)
+VIEW_TOLERANCE = 1e-4
+
+
+class Status(IntEnum):
+    """How a solve ended. The services use the same numbers."""
+
+    REACHED = 0
+    INVALID_REQUEST = 1
+    JOINT_LIMIT = 2
+    POSITION_MISSED = 3
+    INACCURATE = 4
+    BEYOND_DEPTH = 5
+    BEYOND_ANGLE = 6
+
+
+class Solution(NamedTuple):
+    """The best joints found, always within their limits, and what they leave by FK.
+
+    Attributes:
+        shape: The joints, with each knob replaced by the bend that it causes.
+        orientation_error: [rad]
+        position_error: [m]
+    """
+
+    status: Status
+    message: str
+    joints: Joints
+    shape: Joints
+    orientation_error: float
+    position_error: float
+
+    @property
+    def success(self) -> bool:
+        """Whether the target is reached within the tolerances."""
+        return self.status is Status.REACHED
+
+
+def check_tolerances(orientation: float, position: float) -> None:
+    """Raise ValueError unless both are positive."""
+    if not (orientation > 0 and position > 0):
+        raise ValueError(
+            f"orientation_tolerance and position_tolerance must be positive, "
+            f"not {orientation} and {position}"
+        )
+
+
+def errors_in_words(orientation: float, position: float) -> str:
+    """The errors [rad, m] that are left, for a message."""
+    return f"{math.degrees(orientation):.3g}° and {1000 * position:.4g} mm are left"
