@@ -1,0 +1,10 @@
+"""Adaptive neuro-fuzzy inference (ANFIS) on NumPy: fit, evaluate, save and load Sugeno models."""
+
+from anfis_core.files import FileError
+from anfis_core.loading import load
+from anfis_core.model import Epoch, Model
+from anfis_core.shapes import SHAPES
+from anfis_core.training.fitting import fit
+from anfis_core.variables import Variable
+
+__all__ = ["SHAPES", "Epoch", "FileError", "Model", "Variable", "fit", "load"]

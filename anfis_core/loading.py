@@ -1,0 +1,24 @@
+"""Opening a model file of any kind."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from anfis_core import files, fis
+from anfis_core.model import KIND, Model
+
+
+def load(path: files.PathLike, **builders: Callable[[Any], Any]) -> Any:
+    """Read a `Model` from `.json` or MATLAB's `.fis`, or a `MemoryModel` from `.json`.
+
+    `builders` adds other kinds of file, as `kind=from_dict`.
+    """
+    if Path(path).suffix.lower() == ".fis":
+        return fis.read(path)
+    return files.load(path, {KIND: Model.from_dict, "memory": _memory_model, **builders})
+
+
+def _memory_model(content: Any) -> Any:
+    from anfis_core.memory import MemoryModel
+
+    return MemoryModel.from_dict(content)

@@ -1,0 +1,100 @@
+"""Choosing the rules, where the caller leaves that to the data."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from anfis_core.arrays import subset
+from anfis_core.rules import Rules
+from anfis_core.training import partitions
+from anfis_core.training.data import Data
+from anfis_core.training.derivatives import squared_errors
+from anfis_core.training.methods import levenberg_marquardt
+from anfis_core.training.ridge import LeastSquares, Solution
+
+WIDTH = 2.0
+_SEARCH_SAMPLES = 3000
+_MOST_UNKNOWNS = 600
+_COUNTS = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45)
+_TRIAL_EPOCHS = 10
+
+
+def detrended(data: Data) -> Data:
+    """The same data with its overall trend: the fit of a single rule."""
+    one_rule = partitions.grid(data, [1] * data.inputs, ["gaussian"] * data.inputs, WIDTH)
+    return replace(data, trend=LeastSquares(one_rule, data).solve(None).coefficients[0])
+
+
+def best_width(build: Callable[[float], Rules], data: Data, ridge: float | None) -> Rules:
+    """The likeliest of a few initial widths."""
+    data = data.take(subset(len(data), _SEARCH_SAMPLES))
+    best = LeastSquares(build(WIDTH), data).solve(ridge)
+    others = (LeastSquares(build(width), data).solve(ridge) for width in (1.2, 3.2))
+    return min([best, *others], key=lambda solution: solution.surprise).rules
+
+
+def grow_grid(data: Data, shapes: Sequence[str], width: float) -> Rules:
+    """Add functions to whichever input explains most, until more would only fit noise."""
+    data = data.take(subset(len(data), _SEARCH_SAMPLES))
+
+    def attempt(levels: tuple[int, ...]) -> tuple[float, tuple[int, ...], Solution]:
+        rules = partitions.grid(data, [_COUNTS[level] for level in levels], shapes, width)
+        solution = LeastSquares(rules, data).solve(None)
+        # The premises will be trained too, so each function must pay for its parameters.
+        return solution.surprise + 2 * len(rules.memberships), levels, solution
+
+    best = attempt((0,) * data.inputs)
+    while best[2].misfit > 1e-10 * data.Y.size:
+        for stride in (1, 2, 4):
+            trials = map(attempt, _finer(best[1], stride, data))
+            better = min(trials, key=lambda trial: trial[0], default=best)
+            if better[0] < best[0] - 0.02 * data.Y.size:
+                best = better
+                break
+        else:
+            break
+    return best[2].rules
+
+
+def choose(data: Data, shapes: Sequence[str], width: float, gridded: bool) -> Rules:
+    """Train a grid and ever more clusters briefly, and keep what predicts held-out rows best."""
+    data = data.take(subset(len(data), _SEARCH_SAMPLES))
+    best = grow_grid(data, shapes, width) if gridded else None
+    if best and (data.inputs < 3 or len(data) < 40):
+        return best
+    best = best or partitions.fuzzy_c_means(data, 1, shapes, width)
+    least, previous = _held_out_error(best, data), math.inf
+    for count in (2, 4, 8, 16, 32):
+        if count * data.terms > min(_MOST_UNKNOWNS, len(data) / 2):
+            break
+        rules = partitions.fuzzy_c_means(data, count, shapes, width)
+        error = _held_out_error(rules, data)
+        if error < 0.9 * least:
+            best, least = rules, error
+        if error > previous:
+            break
+        previous = error
+    return best
+
+
+def _finer(levels: tuple[int, ...], stride: int, data: Data) -> Iterator[tuple[int, ...]]:
+    """Grids with one input, or all of them, `stride` levels finer, within the size limit."""
+    steps = np.vstack([np.eye(len(levels), dtype=int), np.ones(len(levels), int)])
+    for finer in np.unique(levels + stride * steps, axis=0):
+        if finer.max() < len(_COUNTS):
+            rules = math.prod(_COUNTS[level] for level in finer)
+            if rules * data.terms <= _MOST_UNKNOWNS and 2 * rules <= len(data):
+                yield tuple(finer)
+
+
+def _held_out_error(rules: Rules, data: Data) -> float:
+    if len(data) < 4:
+        return math.inf
+    held = subset(len(data), len(data) // 4)
+    rest = data.take(np.delete(np.arange(len(data)), held))
+    states = levenberg_marquardt(LeastSquares(rules, rest).solve(None), rest, tune_ridge=True)
+    best = min(islice(states, _TRIAL_EPOCHS + 1), key=lambda state: state.cost)
+    return float(squared_errors(best.rules, best.coefficients, data.take(held)).sum())
