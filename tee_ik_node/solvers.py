@@ -1,7 +1,5 @@
 """Three ways from the tip's orientation to the rotation and the two bends."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -20,6 +18,7 @@ ACCURACY = math.radians(0.02)
 """The worst error that a network may show when it is checked after training."""
 
 _MARGIN = math.radians(0.5)  # Beyond the limits, so that a locked joint still has a range.
+_GRADIENT = 1e-6  # The loosest power of ten at which SciPy's answers keep to ACCURACY.
 _DESIGNS = ((1, 6), (1, 7), (12, 6), (180, 7))  # Sectors, and functions per input; simplest first.
 
 
@@ -57,17 +56,15 @@ class NumericalSolver:
         def miss(angles: NDArray[Any]) -> Any:
             return turn_between(orientation, orientation_of(*angles.tolist()))
 
-        middle = np.mean(self._bounds, axis=0)
-        best = self._least_squares(miss, middle, bounds=self._bounds, gtol=1e-5)
-        # It may have set off the wrong way round, and stopped at a limit.
-        for rotation in (self._bounds[0][0] + _MARGIN, self._bounds[1][0] - _MARGIN):
-            if math.hypot(*best.fun) < ACCURACY:
+        low, high = self._bounds
+        middle, results = (low + high) / 2, []
+        # From the middle it may set off the wrong way round, and stop at a limit.
+        for rotation in (middle[0], low[0] + _MARGIN, high[0] - _MARGIN):
+            start = [rotation, *middle[1:]]
+            results.append(self._least_squares(miss, start, bounds=self._bounds, gtol=_GRADIENT))
+            if math.hypot(*results[-1].fun) < ACCURACY:
                 break
-            again = self._least_squares(
-                miss, [rotation, *middle[1:]], bounds=self._bounds, gtol=1e-5
-            )
-            best = min(best, again, key=lambda result: result.cost)
-        return tuple(best.x.tolist())
+        return tuple(min(results, key=lambda result: result.cost).x.tolist())
 
 
 class AnfisSolver:
