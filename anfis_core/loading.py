@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from anfis_core import files, fis
+from anfis_core import files, fis, memory
 from anfis_core.model import KIND, Model
 
 
@@ -15,10 +15,5 @@ def load(path: files.PathLike, **builders: Callable[[Any], Any]) -> Any:
     """
     if Path(path).suffix.lower() == ".fis":
         return fis.read(path)
-    return files.load(path, {KIND: Model.from_dict, "memory": _memory_model, **builders})
-
-
-def _memory_model(content: Any) -> Any:
-    from anfis_core.memory import MemoryModel
-
-    return MemoryModel.from_dict(content)
+    known = {KIND: Model.from_dict, **getattr(memory, "BUILDERS", {})}
+    return files.load(path, known | builders)

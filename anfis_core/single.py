@@ -1,6 +1,7 @@
 """One sample at a time, in as few NumPy calls as possible: each costs more than its arithmetic."""
 
 from math import exp, hypot, log1p
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class SingleSample:
         terms = [(i, term) for i, terms in enumerate(rules.memberships.terms) for term in terms]
         shapes = {term.shape for _, term in terms}
         self._shape = shapes.pop() if len(shapes) == 1 else "mixed"
-        self._terms = [(i, *term.parameters) for i, term in terms]
+        self._terms: list[Any] = [(i, *term.parameters) for i, term in terms]
         self._memberships = rules.memberships
         self._incidence = rules.incidence()
         # An extra output that is 1 in every rule gives the sum of the strengths for free.

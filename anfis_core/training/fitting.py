@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from operator import length_hint
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,7 +73,7 @@ def fit(
         options.check_positive("ridge", ridge)
     epochs = EPOCHS if epochs is None else options.check_count("epochs", epochs, 0)
     samples, targets = _paired(X, y)
-    inputs = describe_columns(samples, inputs or (start and start.inputs), "x")
+    inputs = describe_columns(samples, inputs or (start.inputs if start else None), "x")
     outputs = describe_columns(targets, outputs, "y")
     scales = (*centres_and_scales(inputs), *centres_and_scales(outputs))
     data = Data(samples, targets, *scales, int(order))
@@ -104,8 +105,8 @@ def fit(
 def _paired(X: ArrayLike, y: ArrayLike, like: Data | None = None) -> tuple[Array, Array]:
     """Check training data, or checking data that must be `like` it."""
     prefix = "" if like is None else "checking "
-    if hasattr(X, "__len__") and len(X) > MAX_SAMPLES:
-        raise ValueError(f"{len(X):,} {prefix}samples are over the limit of {MAX_SAMPLES:,}")
+    if (rows := length_hint(X)) > MAX_SAMPLES:
+        raise ValueError(f"{rows:,} {prefix}samples are over the limit of {MAX_SAMPLES:,}")
     samples = as_samples(X, f"{prefix}X", None if like is None else like.inputs)
     targets = as_samples(y, f"{prefix}y", None if like is None else like.outputs)
     if len(samples) != len(targets) or not len(samples):

@@ -1,0 +1,24 @@
+"""Convert a model between .json and MATLAB's .fis, or with no target print its rules."""
+
+import argparse
+
+import anfis_core
+from anfis_cli.model_path import model_path
+from anfis_core import Model
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="the .json or .fis file to read")
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("target", nargs="?", metavar="TARGET", help="the .json or .fis to write")
+    target.add_argument("-o", "--out", metavar="TARGET", help="the same, as an option")
+
+
+def run(args: argparse.Namespace) -> None:
+    model, target = anfis_core.load(args.model), args.target or args.out
+    if not isinstance(model, Model):
+        raise ValueError(f"{args.model} has memory, which MATLAB's rules cannot express")
+    if target is None:
+        print(model.describe())
+    else:
+        model.save(model_path(target))

@@ -1,0 +1,164 @@
+"""From text files, workbooks and MATLAB files to grids of cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from anfis_cli.table_layout import Row, find_layout, is_number
+
+_TOP_ROWS = 300
+_SPACE = r"\s+"
+_SEPARATORS = (";", "\t", ",", "|", _SPACE)
+# A quoted text, or a word with the unit that follows it.
+_WORD = re.compile(r'"([^"]*)"|(\S+(?:\s[\[(][^\])]*[\])])?)')
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+
+
+class Grid(NamedTuple):
+    """Headers, and cells whose index is the row's number in the file. Empty cells are NaN."""
+
+    headers: list[str]
+    cells: pd.DataFrame
+    decimal: str = "."
+
+
+def from_frame(frame: pd.DataFrame) -> Grid:
+    """Wrap a frame whose columns are already named."""
+    return Grid([str(name) for name in frame.columns], frame.set_axis(range(1, len(frame) + 1)))
+
+
+def read_text(path: Path) -> Grid:
+    """Read separated text, finding its separator, its decimal mark and its header."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise ValueError("it is not UTF-8 text; save it as CSV UTF-8, .xlsx or .mat")
+    lines = text.split("\n")
+    top = lines[:_TOP_ROWS]
+    sample = top[-100:] + lines[_TOP_ROWS :: len(lines) // 100 + 1]
+    separator = max(_SEPARATORS, key=lambda candidate: _fitness(sample, candidate))
+    rows = [_split(line, separator) for line in top]
+    headers, start = find_layout(rows)
+    body = [
+        row for line in lines[start :: len(lines) // 500 + 1] if (row := _split(line, separator))
+    ]
+    decimal = _decimal_mark(body, separator)
+    # Blank lines stand in for what is skipped, so that pandas counts rows as the file does.
+    kept = [""] * start + ["" if line.startswith(("# ", "% ")) else line for line in lines[start:]]
+    cells = pd.read_csv(
+        io.StringIO("\n".join(kept)),
+        sep=separator,
+        decimal=decimal,
+        names=range(max(len(headers), *map(len, rows[start:])) + 1),
+        skip_blank_lines=False,
+        skipinitialspace=separator != "\t",
+        keep_default_na=False,
+        na_values=[""],
+        low_memory=False,
+    )
+    cells = _trimmed(cells, len(headers))
+    if separator == _SPACE:
+        for row in cells.index[cells.iloc[:, -1].isna()][:1]:
+            raise ValueError(f"row {row} has fewer than {len(headers)} cells")
+    return Grid(headers, cells, decimal)
+
+
+def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
+    """The sheets of a workbook that are not empty."""
+    sheets = pd.read_excel(
+        path, sheet_name=None, header=None, dtype=object, keep_default_na=False, na_values=[""]
+    )
+    return {str(name): sheet for name, sheet in sheets.items() if sheet.notna().to_numpy().any()}
+
+
+def from_sheet(frame: pd.DataFrame) -> Grid:
+    top = frame.head(_TOP_ROWS).to_numpy().tolist()
+    headers, start = find_layout([["" if pd.isna(c) else str(c) for c in row] for row in top])
+    return Grid(headers, _trimmed(frame.iloc[start:], len(headers)))
+
+
+def read_arrays(path: Path) -> dict[str, pd.DataFrame]:
+    """The matrices and the structs of columns in a MATLAB file, named as `train.3`."""
+    from scipy.io import loadmat
+
+    try:
+        content = loadmat(path, simplify_cells=True)
+    except NotImplementedError:
+        raise ValueError("version 7.3 is not read; save it in MATLAB with '-v7'") from None
+    return dict(_walk("", {k: v for k, v in content.items() if not k.startswith("__")}))
+
+
+def _walk(name: str, value: Any) -> Iterator[tuple[str, pd.DataFrame]]:
+    if _is_numeric(value):
+        yield name, pd.DataFrame(value).rename(columns=lambda _: "")
+        return
+    if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
+        value = {str(number): item for number, item in enumerate(np.atleast_1d(value), 1)}
+    elif isinstance(value, dict) and (columns := _struct_columns(value)):
+        yield name or "columns", pd.DataFrame(columns)
+        value = {key: item for key, item in value.items() if not _is_numeric(item)}
+    for key, item in value.items() if isinstance(value, dict) else ():
+        yield from _walk(f"{name}.{key}".lstrip("."), item)
+
+
+def _struct_columns(fields: dict[str, Any]) -> dict[str, Any]:
+    """Fields of one length, among them a vector such as time, are the columns of one table."""
+    arrays = {key: value for key, value in fields.items() if _is_numeric(value)}
+    if len({len(a) for a in arrays.values()}) != 1 or all(a.ndim > 1 for a in arrays.values()):
+        return {}
+    return {
+        f"{key}{number}" if array.ndim > 1 else key: column
+        for key, array in arrays.items()
+        for number, column in enumerate(np.atleast_2d(array.T), 1)
+    }
+
+
+def _is_numeric(value: Any) -> bool:
+    is_real = isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+    return is_real and value.ndim in (1, 2) and value.size > 0
+
+
+def _split(line: str, separator: str) -> Row:
+    if separator == _SPACE:
+        return [quoted or word for quoted, word in _WORD.findall(line.lstrip("#% "))]
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _fitness(lines: list[str], separator: str) -> float:
+    """The count of numbers, times their share of the cells."""
+    rows = ([cell for cell in _split(line, separator) if cell.strip()] for line in lines)
+    flags = [[is_number(cell) and _is_whole(cell, separator) for cell in row] for row in rows]
+    data = [row for row in flags if any(row)]
+    numbers = sum(map(sum, data))
+    return numbers * numbers / max(sum(map(len, data)), 1)
+
+
+def _is_whole(cell: str, separator: str) -> bool:
+    """False for several numbers that a wrong separator has left in one cell."""
+    return separator == "," or cell.count(",") + cell.count(".") < 2
+
+
+def _decimal_mark(rows: list[Row], separator: str) -> str:
+    numbers = [cell.strip() for row in rows for cell in row if is_number(cell)]
+    points = sum("." in cell for cell in numbers)
+    if separator == ";":
+        return "," if sum("," in cell for cell in numbers) >= points else "."
+    # Elsewhere 1,234 may be a thousand, so it takes a number that cannot be one to decide.
+    commas = sum("," in cell and not _GROUPED.fullmatch(cell) for cell in numbers)
+    return "," if commas > points else "."
+
+
+def _trimmed(cells: pd.DataFrame, width: int) -> pd.DataFrame:
+    """Number the rows from 1, drop empty ones, and refuse cells beyond the last column."""
+    cells = cells.set_axis(cells.index + 1)
+    for column in cells.select_dtypes(exclude=["number", "bool"]):
+        cells[column] = cells[column].mask(cells[column].astype(str).str.strip() == "")
+    cells = cells.dropna(how="all")
+    for row in cells.index[cells.iloc[:, width:].notna().any(axis=1)][:1]:
+        raise ValueError(f"row {row} has more than {width} cells")
+    return cells.iloc[:, :width]
