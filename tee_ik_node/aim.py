@@ -61,7 +61,7 @@ def aim(
     def miss(shape: Sequence[float]) -> Sequence[float]:
         # An angle, which the beam cannot lessen by backing away from the point.
         x, y, z = locate(pose_of(probe, (*shape[:OMNIPLANE], 0.0), "image"), point)
-        y += math.copysign(min(x, 0.0), y)  # For a point right behind, pick a way to turn.
+        y += math.copysign(min(x, 0.0), y + 1e-6)  # For a point right behind, pick a way to turn.
         off = math.hypot(y, z) + 1e-12
         angle = math.atan2(off, x)
         return angle * y / off, angle * z / off

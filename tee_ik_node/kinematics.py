@@ -162,12 +162,10 @@ class Kinematics:
     def settle(self, miss: Miss, shape: Joints, history: History | None, joints: Space) -> Joints:
         """The joints within ``joints`` for a shape that minimises ``miss``.
 
-        Coupled knobs do not reach every corner of ``shapes``, so they may need refining again.
+        What calibrated knobs reach is not quite the box ``shapes``, so the joints are refined too.
         """
-        wanted = self.joints_for(shape, history)
-        if joints.distance(wanted, joints.clip(wanted)) < 1e-7:
-            return joints.clip(wanted)
-        return refine(lambda values: miss(self.shape(values, history)), wanted, joints)
+        start = self.joints_for(shape, history)
+        return refine(lambda values: miss(self.shape(values, history)), start, joints)
 
     def _nearest(self, wanted: Quaternion, joints: Joints, history: History | None) -> Joints:
         """The joints of the reachable orientation nearest to one in ``bend_base``."""
