@@ -1,0 +1,36 @@
+"""Models of time series: ANFIS with memory, and the PAM paper's model of input and rate."""
+
+from collections.abc import Callable
+from typing import Any
+
+from anfis_core import files
+from anfis_core.memory.identification import identify
+from anfis_core.memory.model import MemoryModel
+from anfis_core.memory.operators import play
+from anfis_core.memory.rate import RateModel, identify_rate_model
+from anfis_core.memory.recording import Clock, Recording
+from anfis_core.memory.series import SeriesModel, SeriesState
+
+__all__ = [
+    "BUILDERS",
+    "Clock",
+    "MemoryModel",
+    "RateModel",
+    "Recording",
+    "SeriesModel",
+    "SeriesState",
+    "identify",
+    "identify_rate_model",
+    "load",
+    "play",
+]
+
+BUILDERS: dict[str, Callable[[Any], SeriesModel]] = {
+    MemoryModel.KIND: MemoryModel.from_dict,
+    RateModel.KIND: RateModel.from_dict,
+}
+
+
+def load(path: files.PathLike) -> SeriesModel:
+    """Read a model of a time series, and refuse any other kind."""
+    return files.load(path, BUILDERS)

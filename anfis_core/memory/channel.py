@@ -1,0 +1,175 @@
+"""The memory of one input: a delay and lags, then play operators and creep."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anfis_core.arrays import Array, Indices
+from anfis_core.memory.operators import low_pass, play_at, two_way_lag
+
+MAX_STATES = 64
+
+
+class Lag(NamedTuple):
+    """One of the parallel lags: its share of the drive, and its time constants [s]."""
+
+    share: float
+    rise: float
+    fall: float
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Turns an input, scaled to [-1, 1], into states: its drive, then plays, then creeps.
+
+    The *drive* is the input after the delay and the lags; think of the pressure inside a muscle.
+
+    Attributes:
+        delays: For a rising and for a falling input [s].
+        lags: Their shares add up to one. With none, the drive is the delayed input.
+        thresholds: Half-width of each play operator of the drive.
+        creeps: Time constant of each low-pass state of the drive [s].
+    """
+
+    delays: tuple[float, ...] = (0.0, 0.0)
+    lags: tuple[Lag, ...] = ()
+    thresholds: tuple[float, ...] = ()
+    creeps: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        positive = [*self.thresholds, *self.creeps, *(x for lag in self.lags for x in lag)]
+        if not all(0 < value < math.inf for value in positive):
+            raise ValueError("thresholds, shares and time constants must be positive and finite")
+        if len(self.delays) != 2 or not all(0 <= delay < math.inf for delay in self.delays):
+            raise ValueError(f"expected two finite delays of 0 s or more, not {self.delays}")
+        if self.lags and abs(sum(lag.share for lag in self.lags) - 1) > 1e-9:
+            raise ValueError("the lags' shares must add up to 1")
+        if self.size + len(self.lags) > MAX_STATES:
+            raise ValueError(f"an input has at most {MAX_STATES} states")
+
+    @property
+    def size(self) -> int:
+        """The number of states."""
+        return 1 + len(self.thresholds) + len(self.creeps)
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> "Channel":
+        """Rebuild a channel from its fields."""
+        delays, thresholds, creeps = (
+            tuple(map(float, content[key])) for key in ("delays", "thresholds", "creeps")
+        )
+        lags = tuple(Lag(*map(float, lag)) for lag in content["lags"])
+        return cls(delays, lags, thresholds, creeps)
+
+    def drive(self, signal: Array, time: Array) -> Array:
+        """The drive (n,) for a record that starts at rest."""
+        rise, fall = (np.interp(time - d, time, signal) if d else signal for d in self.delays)
+        delayed = (
+            np.maximum(rise, fall) if self.delays[0] < self.delays[1] else np.minimum(rise, fall)
+        )
+        steps = np.diff(time, prepend=time[0])
+        parts = [lag.share * two_way_lag(delayed, steps, lag.rise, lag.fall) for lag in self.lags]
+        return np.sum(parts, axis=0) if parts else delayed
+
+    def states(self, drive: Array, time: Array, rows: Indices) -> Array:
+        """The states (size, rows) that a drive (n,) gives."""
+        thresholds, steps = np.array(self.thresholds), np.diff(time, prepend=time[0])
+        plays = play_at(drive, thresholds, np.full_like(thresholds, drive[0]), rows)
+        creeps = [low_pass(drive, steps, constant)[rows] for constant in self.creeps]
+        return np.vstack([drive[rows], plays, *creeps])
+
+
+class ChannelState:
+    """A channel stepped in plain floats, which is several times faster than NumPy at this size.
+
+    Attributes:
+        states: The drive, the plays and the creeps.
+    """
+
+    def __init__(self, channel: Channel, value: float) -> None:
+        self.states = [value] * channel.size
+        self._channel = channel
+        self._lines = [_DelayLine(delay, value) for delay in channel.delays if delay]
+        self._pick = max if channel.delays[0] < channel.delays[1] else min
+        self._lagged = [value] * len(channel.lags)
+        self._dt = math.nan
+        self.set_step(0.0)
+
+    def set_step(self, dt: float) -> None:
+        """Choose the time step [s] of the calls that follow."""
+        if dt != self._dt:
+            self._dt = dt
+            self._lags = [
+                (share, -math.expm1(-dt / rise), -math.expm1(-dt / fall))
+                for share, rise, fall in self._channel.lags
+            ]
+            self._creeps = [-math.expm1(-dt / constant) for constant in self._channel.creeps]
+
+    def step(self, value: float, dt: float) -> list[float]:
+        """Hold the input for dt [s], and return the new states."""
+        self.set_step(dt)
+        if self._lines:
+            delayed = [line.step(value, dt) for line in self._lines]
+            value = self._pick(delayed if len(delayed) == 2 else [value, *delayed])
+        self.states = self.states_for(self.lag(value))
+        return self.states
+
+    def lag(self, delayed: float) -> float:
+        """Advance the lags by one step, and return the drive."""
+        drive, lagged = 0.0, self._lagged
+        for index, (share, up, down) in enumerate(self._lags):
+            gap = delayed - lagged[index]
+            lagged[index] += gap * (up if gap > 0 else down)
+            drive += share * lagged[index]
+        return drive if lagged else delayed
+
+    def drive_for(self, delayed: float) -> float:
+        """The drive that `lag` would return. Nothing changes."""
+        drive = 0.0
+        for state, (share, up, down) in zip(self._lagged, self._lags, strict=True):
+            drive += share * (state + (delayed - state) * (up if delayed > state else down))
+        return drive if self._lags else delayed
+
+    def input_for(self, drive: float) -> float:
+        """The inverse of `drive_for`, which is piecewise linear with a corner at each lag."""
+        value = drive
+        for _ in self._lags:
+            slope = 0.0
+            for state, (share, up, down) in zip(self._lagged, self._lags, strict=True):
+                slope += share * (up if value > state else down)
+            value += (drive - self.drive_for(value)) / slope
+        return value
+
+    def states_for(self, drive: float) -> list[float]:
+        """The states after one step to this drive. Nothing changes."""
+        states, before, index = [drive], self.states, 1
+        for width in self._channel.thresholds:
+            gap = drive - before[index]
+            states.append(
+                drive - width if gap > width else drive + width if gap < -width else before[index]
+            )
+            index += 1
+        for gain in self._creeps:
+            states.append(before[index] + gain * (drive - before[index]))
+            index += 1
+        return states
+
+
+class _DelayLine:
+    """A signal's recent samples, read a fixed time back by linear interpolation."""
+
+    def __init__(self, delay: float, value: float) -> None:
+        self._delay, self._now = delay, 0.0
+        self._past = deque([(-math.inf, value), (0.0, value)])
+
+    def step(self, value: float, dt: float) -> float:
+        self._now += dt
+        past, then = self._past, self._now - self._delay
+        past.append((self._now, value))
+        while len(past) > 2 and past[1][0] <= then:
+            past.popleft()
+        (start, first), (end, second) = past[0], past[1]
+        return second - (second - first) * (end - then) / (end - start) if end > then else second

@@ -1,0 +1,95 @@
+"""Learning a model with memory from logs."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from anfis_core.memory.channel import Channel
+from anfis_core.memory.dataset import Dataset
+from anfis_core.memory.model import MemoryModel
+from anfis_core.memory.recording import Clock, Names, Recording, describe, gather, mean_period
+from anfis_core.memory.regression import FIRST_STRENGTHS, Block, Validation
+from anfis_core.memory.search import Fit
+from anfis_core.memory.structure import first_channel, layout, memory_states, without
+
+_SEARCH_ROWS, _FINAL_ROWS = 4_000, 20_000
+_ROUNDS = 6
+_WORTH = 0.05  # the share of the held-out squared error that finer curves must save
+_IDLE = 0.002  # a state that saves less than this share of it is dropped
+
+
+def identify(
+    recordings: Recording | Sequence[Recording],
+    inputs: Names = None,
+    outputs: Names = None,
+    clock: Clock | None = None,
+    rate_independent: bool = False,
+    progress: Callable[[float], object] = lambda done: None,
+) -> MemoryModel:
+    """Learn an ANFIS with memory: its delays, lags, thresholds, creep times, size and rules.
+
+    Args:
+        recordings: One log or several. Each starts at or near rest.
+        inputs: A name or a `Variable` (for its unit) for each input.
+        outputs: The same for each output.
+        clock: The logs' time column or rate, for the model to remember.
+        rate_independent: Ignore time, and use play operators only. Implied by logs with no time.
+        progress: Called with the share of the work that is done.
+    """
+    logs = gather(recordings)
+    causes, effects = describe(logs, inputs, outputs)
+    period = 0.0 if rate_independent or logs[0].time is None else mean_period(logs)
+    duration = max(0.0 if log.time is None else log.time[-1] for log in logs)
+    moving = [variable.low < variable.high for variable in causes]
+    fit = _first_fit(Dataset(logs, causes, effects, _SEARCH_ROWS), moving, period, duration)
+    stages: list[Callable[[Fit], Fit]] = [_refine, _refine, _resize, _refine]
+    for number, stage in enumerate(stages):
+        progress((number + 1) / (len(stages) + 2))
+        fit = stage(fit)
+    data = Dataset(logs, causes, effects, _FINAL_ROWS)
+    fit = _retune(Fit(data, fit.channels, fit.blocks, fit.strengths))
+    progress(1.0)
+    bases = tuple(block.base for block in fit.blocks)
+    return MemoryModel(
+        causes, effects, clock or Clock(), period, tuple(fit.channels), bases, fit.weights
+    )
+
+
+def _first_fit(data: Dataset, moving: list[bool], period: float, duration: float) -> Fit:
+    """The best of a coarse scan over how fast the plant responds."""
+    responses = np.geomspace(period / 16, max(duration / 100, period), 8) if period else [0.0]
+
+    def attempt(response: float) -> Fit:
+        first = first_channel(float(response), period, float(duration))
+        channels = [first if moves else Channel() for moves in moving]
+        return Fit(data, channels, layout(channels, 1), FIRST_STRENGTHS)
+
+    return min(map(attempt, responses), key=lambda fit: fit.loss)
+
+
+def _retune(fit: Fit) -> Fit:
+    strengths = Validation(fit.data, fit.blocks, fit.states).tune()
+    return Fit(fit.data, fit.channels, fit.blocks, strengths)
+
+
+def _refine(fit: Fit) -> Fit:
+    return _retune(fit).refined(_ROUNDS)
+
+
+def _resize(fit: Fit) -> Fit:
+    """Choose the curves' fineness, and drop the states that do not help on held-out rows."""
+    fineness, blocks = 1, list(fit.blocks)
+    validation = Validation(fit.data, blocks, fit.states)
+    error = validation.error(fit.strengths)
+    finer = layout(fit.channels, 2)
+    finer_validation = Validation(fit.data, finer, fit.states)
+    if (finer_error := finer_validation.error(fit.strengths)) < (1 - _WORTH) * error:
+        fineness, blocks, validation, error = 2, finer, finer_validation, finer_error
+    dropped = set()
+    for state in memory_states(fit.channels):
+        rest: list[Block] = [b for b in blocks if state not in (b.base.premise, b.base.state)]
+        if (trial := validation.error(fit.strengths, rest)) < (1 + _IDLE) * error:
+            blocks, error = rest, trial
+            dropped.add(state)
+    channels = without(fit.channels, dropped)
+    return Fit(fit.data, channels, layout(channels, fineness), fit.strengths)

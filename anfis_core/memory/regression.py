@@ -1,0 +1,130 @@
+"""The consequents: least squares with a smoothness prior whose strength is cross-validated."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from anfis_core.arrays import Array
+from anfis_core.memory.dataset import Dataset
+from anfis_core.memory.rules import RuleBase, regressors
+
+Strengths = Mapping[str, float]
+
+# Each kind of rule's usual penalty, as a multiple of the mean squared error.
+USUAL = {
+    "trend": 0.1,
+    "curve": 0.1,
+    "play curve": 1.0,
+    "creep curve": 3.0,
+    "play gain": 1.0,
+    "creep gain": 1.0,
+    "coupling": 1.0,
+    "memory coupling": 3.0,
+}
+_DOUBT = 0.02  # the share of the error that a penalty must save to move a decade from the usual
+_JITTER = 1e-12
+
+
+class Block(NamedTuple):
+    """A rule base, and its kind among those of `USUAL`."""
+
+    base: RuleBase
+    kind: str
+
+
+def penalty(blocks: Sequence[Block], strengths: Strengths) -> Array:
+    """The matrix P (rules, rules) of the penalty w' P w."""
+    size = sum(block.base.size for block in blocks)
+    matrix, first = _JITTER * np.eye(size), 0
+    for base, kind in blocks:
+        part = slice(first, first + base.size)
+        wiggle, trend = _roughness(base.size, base.state is None, kind == "curve")
+        matrix[part, part] += strengths[kind] * wiggle + strengths["trend"] * trend
+        first = part.stop
+    return matrix
+
+
+@cache
+def _roughness(size: int, constant: bool, main: bool) -> tuple[Array, Array]:
+    """Penalties on how a base's weights vary from rule to rule, and on their mean.
+
+    Under a strong first penalty the model falls back to Prandtl-Ishlinskii's, a weighted sum of
+    its states. An input's main curve has a free offset and slope.
+    """
+    identity, gaps = np.eye(size), size - 1
+    slopes, bends = np.diff(identity, axis=0), np.diff(identity, 2, axis=0)
+    if not constant:
+        mean = np.full((size, size), 1 / size)
+        return 0.1 * gaps * slopes.T @ slopes + (identity - mean) / size, mean / size
+    if main:
+        slopes = slopes - slopes.mean(axis=0)
+    wiggle = 0.01 * gaps**3 * bends.T @ bends + 0.1 * gaps * slopes.T @ slopes
+    return wiggle + (0.0 if main else 0.1 / size) * identity, np.zeros((size, size))
+
+
+def design(data: Dataset, blocks: Sequence[Block], states: Array) -> Array:
+    """The regressors (rows, rules)."""
+    return data.discount(regressors([block.base for block in blocks], states).T)
+
+
+def solve(matrix: Array, right: Array) -> Array:
+    """Solve a positive definite system."""
+    from scipy.linalg import cho_factor, cho_solve  # It is slow to import.
+
+    solution: Array = cho_solve(cho_factor(matrix, check_finite=False), right, check_finite=False)
+    return solution
+
+
+class Validation:
+    """Cross-validation from each fold's normal equations, so a trial never revisits the rows."""
+
+    def __init__(self, data: Dataset, blocks: Sequence[Block], states: Array) -> None:
+        matrix, self._blocks = design(data, blocks, states), list(blocks)
+        self._folds = []
+        for fold in np.unique(data.folds):
+            x, y = matrix[data.folds == fold], data.targets[data.folds == fold]
+            self._folds.append((x.T @ x / len(data), x.T @ y / len(data)))
+        self._energy = float(np.sum(data.targets**2)) / len(data)
+        self._owners = np.repeat(np.arange(len(blocks)), [block.base.size for block in blocks])
+
+    def error(self, strengths: Strengths, blocks: Sequence[Block] | None = None) -> float:
+        """The mean squared error on held-out folds, with all the blocks or some of them."""
+        folds = self._folds
+        if blocks is not None:
+            kept = np.flatnonzero(np.isin(self._owners, [self._blocks.index(b) for b in blocks]))
+            folds = [(gram[np.ix_(kept, kept)], moment[kept]) for gram, moment in folds]
+        grams = penalty(blocks or self._blocks, strengths) + sum(gram for gram, _ in folds)
+        moments, error = sum(moment for _, moment in folds), self._energy
+        for gram, moment in folds:
+            weights = solve(grams - gram, moments - moment)
+            error += float(np.sum(weights * (gram @ weights - 2 * moment)))
+        return max(error, _JITTER)
+
+    def tune(self) -> Strengths:
+        """Penalties that predict held-out folds well, and stray from the usual only for cause."""
+        level = min(self.error(_usual(10.0**power)) for power in range(-7, -1))
+        strengths = usual = _usual(level)
+        kinds = sorted({"trend", *(block.kind for block in self._blocks)})
+
+        def cost(trial: Strengths) -> float:
+            decades = np.log10([trial[kind] / usual[kind] for kind in kinds])
+            return float(np.log(self.error(trial)) + _DOUBT * decades @ decades)
+
+        best = cost(strengths)
+        for stride in (10.0, 10.0, 3.0):
+            for kind in kinds:
+                for factor in (stride, 1 / stride):
+                    trial = {**strengths, kind: strengths[kind] * factor}
+                    if (value := cost(trial)) < best:
+                        strengths, best = trial, value
+                        break
+        return strengths
+
+
+def _usual(error: float) -> Strengths:
+    return {kind: error * multiple for kind, multiple in USUAL.items()}
+
+
+FIRST_STRENGTHS = _usual(1e-4)

@@ -1,0 +1,115 @@
+"""The Sugeno rules of a model with memory.
+
+A full grid over ten states would need millions of rules, so the output is a sum of small rule
+bases. Each has triangular functions that are evenly spaced over one state's range, [-1, 1], and
+add up to one. Two rules of each fire at a time.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from anfis_core.arrays import Array, Indices
+
+
+class RuleBase(NamedTuple):
+    """Rules "if state `premise` is A_j, then add w_j", or "... add w_j (x_state - x_origin)".
+
+    Beyond the range, the first kind continues in a straight line and the second keeps its last w.
+
+    Attributes:
+        premise: The number of the state that the functions divide.
+        size: The number of functions, and so of rules.
+        state: The number of the state in the consequent; None for constant consequents.
+        origin: The number of the state that it is measured from; None for zero.
+    """
+
+    premise: int
+    size: int
+    state: int | None = None
+    origin: int | None = None
+
+
+def regressors(bases: Sequence[RuleBase], states: Array) -> Array:
+    """What multiplies each rule's weight, (rules, n), given states (k, n)."""
+    matrix = np.zeros((sum(base.size for base in bases), states.shape[1]))
+    columns, first = np.arange(states.shape[1]), 0
+    for base in bases:
+        rule, lower, upper = _firing(base, states)
+        matrix[first + rule, columns], matrix[first + rule + 1, columns] = lower, upper
+        first += base.size
+    return matrix
+
+
+def evaluate(bases: Sequence[RuleBase], weights: Array, states: Array) -> Array:
+    """The outputs (n, outputs), given weights (rules, outputs) and states (k, n)."""
+    total, first = np.zeros((weights.shape[1], states.shape[1])), 0
+    for base in bases:
+        rule, lower, upper = _firing(base, states)
+        own = weights[first : first + base.size].T
+        total += own.take(rule, axis=1) * lower + own[:, 1:].take(rule, axis=1) * upper
+        first += base.size
+    return total.T
+
+
+def _firing(base: RuleBase, states: Array) -> tuple[Indices, Array, Array]:
+    """The lower of the two rules that fire, and what multiplies each one's weight."""
+    position = (states[base.premise] + 1) * ((base.size - 1) / 2)
+    inside = np.minimum(np.maximum(position, 0), base.size - 1)
+    rule = np.minimum(inside.astype(np.intp), base.size - 2)
+    if base.state is None:
+        return rule, 1 - (position - rule), position - rule
+    value = states[base.state] - (0 if base.origin is None else states[base.origin])
+    upper = (inside - rule) * value
+    return rule, value - upper, upper
+
+
+class ScalarRules:
+    """`evaluate` for one sample and one output, in plain floats.
+
+    Bases with the same functions and origin are merged, so their firing is worked out once.
+    """
+
+    def __init__(self, bases: Sequence[RuleBase], weights: Array) -> None:
+        self._curves = []
+        groups: dict[tuple[int, int, int | None], list[tuple[int, Array]]] = {}
+        ends = np.cumsum([base.size for base in bases])
+        for base, own in zip(bases, np.split(weights, ends[:-1]), strict=True):
+            lines = np.column_stack([own[:-1], np.diff(own)])
+            if base.state is None:
+                self._curves.append((base.premise, *_spacing(base.size), lines.tolist()))
+            else:
+                key = base.premise, base.size, base.origin
+                groups.setdefault(key, []).append((base.state, lines))
+        self._gains = [
+            (premise, *_spacing(size), origin, _by_interval(members))
+            for (premise, size, origin), members in groups.items()
+        ]
+
+    def __call__(self, states: list[float]) -> float:
+        total = 0.0
+        for premise, half, last, lines in self._curves:
+            position = (states[premise] + 1.0) * half
+            rule = 0 if position < 1.0 else int(position) if position < last else last
+            weight, slope = lines[rule]
+            total += weight + slope * (position - rule)
+        for premise, half, last, origin, table in self._gains:
+            position = min(max((states[premise] + 1.0) * half, 0.0), last + 1.0)
+            rule = int(position) if position < last else last
+            share, zero = position - rule, 0.0 if origin is None else states[origin]
+            for state, weight, slope in table[rule]:
+                total += (weight + slope * share) * (states[state] - zero)
+        return total
+
+
+def _spacing(size: int) -> tuple[float, int]:
+    """Intervals between functions per unit of the state, and the number of the last interval."""
+    return (size - 1) / 2, size - 2
+
+
+def _by_interval(members: list[tuple[int, Array]]) -> list[list[tuple[int, float, float]]]:
+    return [
+        [(state, float(lines[rule, 0]), float(lines[rule, 1])) for state, lines in members]
+        for rule in range(len(members[0][1]))
+    ]

@@ -1,0 +1,95 @@
+"""Delays, lags, thresholds and creep times, by Levenberg-Marquardt with variable projection."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from anfis_core.arrays import Array
+from anfis_core.memory.channel import Channel
+from anfis_core.memory.dataset import Dataset
+from anfis_core.memory.regression import Block, Strengths, design, penalty, solve
+from anfis_core.memory.rules import evaluate
+from anfis_core.memory.structure import parameters, with_parameters
+
+_NUDGE = 0.01  # wide enough to step over the corners of triangles and play operators
+_ANCHOR = 2e-3  # the share of the loss that a parameter must save to move by a factor of e
+_SETTLED = 1e-3
+
+
+class Fit:
+    """Channels, and the best consequents for them.
+
+    Attributes:
+        states: (states, rows).
+        weights: (rules, outputs).
+        loss: The mean squared error plus the penalty.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        channels: Sequence[Channel],
+        blocks: Sequence[Block],
+        strengths: Strengths,
+    ) -> None:
+        self.data, self.channels, self.blocks, self.strengths = data, channels, blocks, strengths
+        self._parts = [data.states(index, channel) for index, channel in enumerate(channels)]
+        self.states = np.vstack(self._parts)
+        self._design = design(data, blocks, self.states)
+        prior = penalty(blocks, strengths)
+        self._gram = self._design.T @ self._design / len(data) + prior
+        self.weights = solve(self._gram, self._design.T @ data.targets / len(data))
+        self.residuals = self._design @ self.weights - data.targets
+        roughness = np.sum(self.weights * (prior @ self.weights))
+        self.loss = float(np.sum(self.residuals**2) / len(data) + roughness) + 1e-30
+
+    def refined(self, rounds: int) -> "Fit":
+        """A fit with better channels."""
+        fit, start, damping = self, self._parameters(), 1e-3
+        if not start.size:
+            return self
+
+        def cost(candidate: Fit) -> float:
+            moved = candidate._parameters() - start
+            return float(np.log(candidate.loss) + _ANCHOR * moved @ moved)
+
+        for _ in range(rounds):
+            present, before = fit._parameters(), cost(fit)
+            curvature, gradient = fit._linearise()
+            gradient = gradient + _ANCHOR * (present - start)
+            for _ in range(5):
+                damped = curvature + (_ANCHOR + damping) * np.eye(len(start))
+                trial = fit._moved(present - np.clip(np.linalg.solve(damped, gradient), -1, 1))
+                if cost(trial) < before:
+                    fit, damping = trial, damping / 3
+                    break
+                damping = max(8 * damping, 1e-2)
+            if before - cost(fit) < _SETTLED:
+                break
+        return fit
+
+    def _parameters(self) -> Array:
+        return np.concatenate([parameters(channel) for channel in self.channels])
+
+    def _moved(self, values: Array) -> "Fit":
+        ends = np.cumsum([len(parameters(channel)) for channel in self.channels])
+        channels = list(map(with_parameters, self.channels, np.split(values, ends[:-1])))
+        return Fit(self.data, channels, self.blocks, self.strengths)
+
+    def _linearise(self) -> tuple[Array, Array]:
+        """Half the Hessian and half the gradient of log loss, in Kaufman's approximation."""
+        bases = [block.base for block in self.blocks]
+        present, slopes = evaluate(bases, self.weights, self.states), []
+        for index, channel in enumerate(self.channels):
+            values, parts = parameters(channel), list(self._parts)
+            for nudge in _NUDGE * np.eye(len(values)):
+                parts[index] = self.data.states(index, with_parameters(channel, values + nudge))
+                change = evaluate(bases, self.weights, np.vstack(parts)) - present
+                slopes.append(self.data.discount(change / _NUDGE))
+        rows = len(self.data)
+        curvature, gradient = np.zeros((len(slopes), len(slopes))), np.zeros(len(slopes))
+        for jacobian, residual in zip(np.transpose(slopes), self.residuals.T, strict=True):
+            shared = self._design.T @ jacobian / rows
+            curvature += jacobian.T @ jacobian / rows - shared.T @ solve(self._gram, shared)
+            gradient += jacobian.T @ residual / rows
+        return curvature / self.loss, gradient / self.loss
