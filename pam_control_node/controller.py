@@ -1,0 +1,224 @@
+"""The muscle's controller: feedforward through the inverse model, and PI on what is left."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from anfis_core.memory import MemoryModel, SeriesModel
+from pam_control_node.feedforward import Feedforward
+from pam_control_node.pi import PI, Gains
+from pam_control_node.tuning import Margins, Responses
+
+__all__ = ["MODES", "Controller", "Gains", "Margins"]
+
+MODES = ("feedforward", "pi")
+_HANDOVER = 0.5  # [s] after a change, over which the command regains its full range
+_LARGEST = 1e100  # beyond it, arithmetic on a reference or a measurement could overflow
+
+
+@dataclass(frozen=True)
+class _Choices:
+    model: SeriesModel | None
+    limits: tuple[float, float] | None
+    mode: str
+    gains: Gains | None
+    adapt: bool
+
+    def __post_init__(self) -> None:
+        if self.mode not in MODES:
+            raise ValueError(f"mode must be one of {', '.join(MODES)}, not {self.mode!r}")
+        if self.model is None:
+            if self.gains is None or self.limits is None:
+                raise ValueError("with no model, both gains and limits must be given")
+        elif not isinstance(self.model, SeriesModel):
+            raise ValueError("the model must be of a time series, as `anfis identify` makes")
+        elif len(self.model.inputs) != 1 or len(self.model.outputs) != 1:
+            raise ValueError("the model must have one input and one output")
+        if self.mode == "feedforward" and not isinstance(self.model, MemoryModel):
+            raise ValueError('feedforward needs a model with memory; without one use mode "pi"')
+        if not isinstance(self.gains, Gains | None):
+            raise ValueError(f"gains must be Gains(kp, ki), not {self.gains!r}")
+        low, high = self.bounds()
+        if not -_LARGEST < low < high < _LARGEST:
+            raise ValueError(f"limits must be finite and rising, not {low} and {high}")
+
+    def bounds(self) -> tuple[float, float]:
+        """The limits given, or else the model's trained range."""
+        if self.limits is None and self.model is not None:
+            return self.model.inputs[0].low, self.model.inputs[0].high
+        low, high = map(float, self.limits or ())
+        return low, high
+
+
+class Controller:
+    """Makes a muscle follow a reference. Call `step`, or `follow`, once every dt.
+
+    All values are in the units of the model's log.
+
+    Args:
+        model: Of the muscle, with one input and one output. Plain PI can do without.
+        dt: The time between steps [s].
+        limits: The least and the most command; by default, the range in the model's log.
+        mode: "feedforward" or "pi".
+        gains: By default from the model, with the margins stated in `tuning`.
+        adapt: In feedforward, learn how the muscle has come to differ from the model. What was
+            learned stays in use until the model is changed.
+
+    Attributes:
+        command: The last command.
+        gains: Those in use.
+        margins: Their stability margins on the model; None without a model.
+    """
+
+    command: float
+    gains: Gains
+    margins: Margins | None
+
+    def __init__(
+        self,
+        model: SeriesModel | None,
+        dt: float = 0.01,
+        limits: tuple[float, float] | None = None,
+        mode: str = "feedforward",
+        gains: Gains | None = None,
+        adapt: bool = False,
+    ) -> None:
+        if not 1e-6 <= dt <= 1e6:
+            raise ValueError(f"dt must be from 1e-6 to 1e6 s, not {dt}")
+        self.dt = float(dt)
+        self._adopt(_Choices(model, limits, mode, gains, adapt), None)
+        self.reset()
+
+    @property
+    def model(self) -> SeriesModel | None:
+        return self._choices.model
+
+    @property
+    def mode(self) -> str:
+        return self._choices.mode
+
+    @property
+    def adapt(self) -> bool:
+        return self._choices.adapt
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self._limits
+
+    @property
+    def saturated(self) -> bool:
+        """Whether the last command was at a limit."""
+        return not self._limits[0] < self.command < self._limits[1]
+
+    @property
+    def predicted(self) -> float | None:
+        """The model's output for the commands so far, with no correction from the sensor."""
+        return None if self._observer is None else float(self._observer.output)
+
+    @property
+    def preview(self) -> int:
+        """How many samples of the reference are of use, the present one included."""
+        return 1 if self._feedforward is None else self._feedforward.preview
+
+    def reset(self, command: float | None = None) -> None:
+        """Forget the motion so far. Given the command now in force, go on from it with no bump."""
+        low, high = self._limits
+        self.command = min(max(0.0, low), high) if command is None else _finite(command, "command")
+        self._observer = None if self.model is None else self.model.start(self.command)
+        self._restart, self._in_force = True, command is not None
+        self._since_change, self._anchor = 0.0, self.command
+
+    def configure(self, **changes: Any) -> None:
+        """Change any of model, limits, mode, gains and adapt with no bump, or raise and change
+        nothing. `gains=None` derives them from the model again."""
+        before, after = self._choices, replace(self._choices, **changes)
+        self._adopt(after, before)
+        if after.model is not before.model:
+            self._observer = None if after.model is None else after.model.start(self.command)
+        self._restart |= after.model is not before.model or after.mode != before.mode
+
+    def follow(self, command: float, measured: float) -> None:
+        """In place of `step`: something else sent this command. The next step goes on from it."""
+        _finite(measured, "measurement")
+        self._record(_finite(command, "command"))
+        self._restart = self._in_force = True
+
+    def step(self, reference: float | ArrayLike, measured: float) -> float:
+        """The command, given the present reference or the present and coming ones, dt apart."""
+        coming, measured = self._read(reference), _finite(measured, "measurement")
+        feedforward = self._feedforward
+        if self._restart:
+            self._take_over(coming[0], measured)
+        low, high = self._room()
+        self._error = error = (feedforward.expected if feedforward else coming[0]) - measured
+        command = correction = self._pi.output(error)
+        if feedforward:
+            command += feedforward.step(coming, low - correction, high - correction)
+        command = low if command < low else high if command > high else command
+        self._pi.integrate(error, command - low, high - command)
+        self._record(command)
+        if feedforward and self._choices.adapt and self._observer and low < command < high:
+            feedforward.learn(self._observer.output - measured)
+        return command
+
+    def _adopt(self, choices: _Choices, before: _Choices | None) -> None:
+        model, fresh = choices.model, before is None or choices.model is not before.model
+        responses = (model and Responses(model, self.dt)) if fresh else self._responses
+        sign = responses.sign if responses else 1.0
+        if fresh:
+            invertible = isinstance(model, MemoryModel)
+            self._spare = Feedforward(model, sign, self.dt) if invertible else None
+        self._choices, self._responses, self._limits = choices, responses, choices.bounds()
+        self._feedforward = self._spare if choices.mode == "feedforward" else None
+        self.gains = choices.gains or responses.gains()
+        self.margins = responses and responses.margins(self.gains)
+        correction = 0.0 if before is None else self._pi.output(self._error)
+        self._pi = PI(self.gains, sign, self.dt)
+        self._error = 0.0 if before is None else self._error
+        self._pi.resume(self._error, correction)
+
+    def _take_over(self, reference: float, measured: float) -> None:
+        """Start both laws where the muscle is. The integral makes up the command in force."""
+        low, high = self._limits
+        self._anchor = held = min(max(self.command, low), high)
+        if self._feedforward:
+            rest = self._feedforward.start(held, measured)
+            self._pi.resume(0.0, held - rest if self._in_force else 0.0)
+        else:
+            self._pi.resume(reference - measured if self._in_force else 0.0, held)
+        self._since_change = 0.0 if self._in_force else _HANDOVER
+        self._restart, self._in_force = False, True
+
+    def _room(self) -> tuple[float, float]:
+        """The limits. After a change they open smoothly from the command that was in force."""
+        if self._since_change >= _HANDOVER:
+            return self._limits
+        low, high = self._limits
+        width = (high - low) * (self._since_change / _HANDOVER) ** 2
+        self._since_change += self.dt
+        anchor = min(max(self._anchor, low), high)
+        return max(low, anchor - width), min(high, anchor + width)
+
+    def _read(self, reference: float | ArrayLike) -> list[float]:
+        if isinstance(reference, float):
+            return [_finite(reference, "reference")]
+        samples = np.asarray(reference, float)
+        if samples.ndim > 1 or not samples.size:
+            raise ValueError(f"a reference is a number or a row of them, not {samples.shape}")
+        coming: list[float] = samples.ravel()[: self.preview].tolist()
+        _finite(sum(map(abs, coming)), "reference")
+        return coming
+
+    def _record(self, command: float) -> None:
+        self.command = command
+        if self._observer:
+            self._observer.step(command, self.dt)
+
+
+def _finite(value: float, name: str) -> float:
+    if not math.fabs(value) < _LARGEST:
+        raise ValueError(f"the {name} must be finite, not {value}")
+    return float(value)

@@ -1,0 +1,82 @@
+"""The command that would make the model follow the reference."""
+
+import math
+from collections.abc import Sequence
+
+from anfis_core.memory import MemoryModel
+from anfis_core.variables import centres_and_scales
+from pam_control_node.adaptation import Adaptation
+from pam_control_node.inverse import Inverse
+from pam_control_node.lookahead import History, Lookahead
+from pam_control_node.tuning import unseen_delay
+
+MAX_DELAY_STEPS = 100_000
+
+
+class Feedforward:
+    """Reference, lookahead, smoothing of jumps, inverse. Units are those of the model's log.
+
+    No measurement passes through the inverse, so the loop's margins are those of its PI alone.
+
+    Attributes:
+        expected: Where the commands sent so far should put the output at the next step.
+        preview: How many samples of a trajectory are read.
+    """
+
+    def __init__(self, model: MemoryModel, sign: float, dt: float) -> None:
+        self._inverse, self._dt = Inverse(model, sign, dt), dt
+        (self._zero, self._centre), (self._volume, scale) = (
+            values.tolist() for values in centres_and_scales(model.inputs + model.outputs)
+        )
+        self._scale = sign * scale
+        rise, fall = model.channels[0].delays
+        self._skew, self._pick = abs(fall - rise) / dt, min if rise < fall else max
+        delay = max(max(rise, fall) + self._inverse.neglected, dt)
+        if delay > MAX_DELAY_STEPS * dt:
+            raise ValueError(f"the model's delay, {delay:g} s, is over {MAX_DELAY_STEPS:,} steps")
+        self._delay_steps, self._lookahead = delay / dt, Lookahead(delay, dt)
+        self.preview = self._lookahead.samples
+        smoothing = max(self._inverse.lag, delay / 2, unseen_delay(model, dt), 2 * dt)
+        self._gain = -math.expm1(-dt / smoothing)
+        self._adaptation = Adaptation(round(self._delay_steps))
+        self._adapted = False
+        self.start(self._zero, self._centre)
+
+    def start(self, command: float, measured: float) -> float:
+        """Rest where the output is, as if come from this command. Returns the model's command."""
+        self._position = min(max((measured - self._centre) / self._scale, -2.0), 2.0)
+        self._adaptation.restart(self._position)
+        self._correction = self._adaptation.correction(self._position, 0.0)
+        rest = self._inverse.settle(
+            (command - self._zero) / self._volume, self._position + self._correction
+        )
+        reached = self._inverse.output - self._correction
+        self._commands = History(self._skew, rest)
+        self._outputs = History(self._delay_steps - 1, reached)
+        self.expected = self._centre + self._scale * reached
+        return self._zero + self._volume * rest
+
+    def step(self, coming: Sequence[float], low: float, high: float) -> float:
+        """The command, within limits, for the present and coming reference."""
+        value, slope = self._lookahead.step(coming)
+        value, slope = (value - self._centre) / self._scale, slope / self._scale
+        # Only what the slope does not explain is smoothed, so smooth motion suffers no lag.
+        gain = self._gain
+        self._position += gain * (value - self._position) + (1 - gain) * slope
+        if self._adapted:
+            wanted = self._adaptation.correction(self._position, slope / self._dt)
+            self._correction += gain * (wanted - self._correction)
+        command = self._inverse.step(
+            self._position + self._correction,
+            (low - self._zero) / self._volume,
+            (high - self._zero) / self._volume,
+        )
+        reached = self._outputs.push(self._inverse.output - self._correction)
+        self.expected = self._centre + self._scale * reached
+        # Moves in the direction with the shorter delay are held back by the difference.
+        return self._zero + self._volume * self._pick(command, self._commands.push(command))
+
+    def learn(self, error: float) -> None:
+        """Adapt to the model's output less the measured one."""
+        self._adapted = True
+        self._adaptation.learn(error / self._scale)
