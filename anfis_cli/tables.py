@@ -4,7 +4,6 @@ import csv
 import re
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -24,6 +23,7 @@ HELP = "CSV or other text, .xlsx, .mat or rosbag2; FILE:PART picks a sheet or an
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _BAGS = (".mcap", ".db3")
+_SUFFIXES = ("mm", "V", "bar", "kPa", "Pa", "deg", "rad", "ms")
 _DAMAGED = (BadZipFile, ParseError, zlib.error, csv.Error, KeyError, IndexError, TypeError)
 
 
@@ -52,12 +52,16 @@ class Table:
         return self._numbers(self._find(name))
 
     def select(self, names: str | Sequence[str]) -> tuple[Array, tuple[Variable, ...]]:
-        """Columns (n, k) and their descriptions, from a list or from text such as "u,2"."""
+        """Columns (n, k) and their descriptions, from a list or from text such as "u,2".
+
+        A unit, as in "2[mm]", states that of a column without one, and converts any other.
+        """
         if isinstance(names, str):
-            names = [names] if self.has(names) else next(csv.reader([names])) or [""]
-        indices = [index for name in names for index in self._family(name) or [self._find(name)]]
-        values = np.column_stack([self._numbers(index) for index in indices])
-        return values, tuple(map(self._describe, indices, values.T))
+            whole = "," not in names or (any("," in own for own in self.names) and self.has(names))
+            names = [names] if whole else next(csv.reader([names], skipinitialspace=True))
+        asked = [(i, name) for name in names for i in self._family(name) or [self._find(name)]]
+        columns, variables = zip(*(self._selected(*pair) for pair in asked), strict=True)
+        return np.column_stack(columns), variables
 
     def values(self, variables: Iterable[Variable]) -> Array:
         """The columns (n, k) that a model remembers, in its units."""
@@ -90,7 +94,7 @@ class Table:
         """The columns u1, u2, ... for the name u, as a matrix in a MATLAB struct gives them."""
         if self.has(name) or not name.strip()[:1].isalpha():
             return []
-        pattern = re.compile(re.escape(_folded(name)) + r"\d+")
+        pattern = re.compile(re.escape(_folded(Variable.from_label(name).name)) + r"\d+")
         return [i for i, own in enumerate(self.names) if pattern.fullmatch(_folded(own))]
 
     def _find(self, name: str) -> int:
@@ -105,12 +109,13 @@ class Table:
             raise ValueError(f"{self.source} has no column {name.strip()!r}; {present}")
         return matches[0]
 
-    def _describe(self, index: int, values: Array) -> Variable:
-        variable = replace(
-            self._variables[index], low=float(values.min()), high=float(values.max())
-        )
-        unique = self._matches(variable.label) == [index]
-        return variable if unique else replace(variable, name=str(index + 1))
+    def _selected(self, index: int, asked: str) -> tuple[Array, Variable]:
+        own, stated = self._variables[index], Variable.from_label(asked)
+        values = self._numbers(index) * self.factor(own, stated)
+        name = own.name if self._matches(own.label) == [index] else str(index + 1)
+        implied = (unit for unit in _SUFFIXES if own.name.lower().endswith(f"_{unit.lower()}"))
+        unit = stated.unit or own.unit or next(implied, "")
+        return values, Variable(name, unit, float(values.min()), float(values.max()))
 
     def _numbers(self, index: int) -> Array:
         cells = parsed = self._grid.cells.iloc[:, index]

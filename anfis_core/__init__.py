@@ -2,10 +2,35 @@
 
 from anfis_core.files import FileError
 from anfis_core.loading import load
+from anfis_core.memory import (
+    Clock,
+    MemoryModel,
+    RateModel,
+    Recording,
+    SeriesModel,
+    identify,
+    identify_rate_model,
+)
 from anfis_core.model import Epoch, Model
 from anfis_core.online import OnlineLearner
 from anfis_core.shapes import SHAPES
 from anfis_core.training.fitting import fit
 from anfis_core.variables import Variable
 
-__all__ = ["SHAPES", "Epoch", "FileError", "Model", "OnlineLearner", "Variable", "fit", "load"]
+__all__ = [
+    "SHAPES",
+    "Clock",
+    "Epoch",
+    "FileError",
+    "MemoryModel",
+    "Model",
+    "OnlineLearner",
+    "RateModel",
+    "Recording",
+    "SeriesModel",
+    "Variable",
+    "fit",
+    "identify",
+    "identify_rate_model",
+    "load",
+]

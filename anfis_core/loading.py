@@ -15,5 +15,4 @@ def load(path: files.PathLike, **builders: Callable[[Any], Any]) -> Any:
     """
     if Path(path).suffix.lower() == ".fis":
         return fis.read(path)
-    known = {KIND: Model.from_dict, **getattr(memory, "BUILDERS", {})}
-    return files.load(path, known | builders)
+    return files.load(path, {KIND: Model.from_dict, **memory.BUILDERS, **builders})

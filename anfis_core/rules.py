@@ -61,10 +61,14 @@ class Rules:
         return len(self.antecedents)
 
     def with_memberships(self, memberships: Memberships) -> "Rules":
-        """The same rules over functions whose parameters have moved."""
+        """The same rules over functions with other parameters."""
         other = copy.copy(self)
         other.memberships = memberships
         return other
+
+    def moved(self, step: Array) -> "Rules":
+        """The same rules after a step of their parameters; see `Memberships.moved`."""
+        return self.with_memberships(self.memberships.moved(step))
 
     def incidence(self) -> Array:
         """Which functions each rule uses, as ones in (rules, functions)."""

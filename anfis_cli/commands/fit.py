@@ -11,7 +11,6 @@ from anfis_cli import tables
 from anfis_cli.model_path import model_path
 from anfis_core import Epoch, Model, Variable
 from anfis_core.arrays import Array
-from anfis_core.training.fitting import EPOCHS
 from anfis_core.training.options import METHODS, PARTITIONS
 
 _PASSED_ON = (
@@ -48,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("training").add_argument
     add("--method", choices=METHODS, help="default: lm, which is Levenberg-Marquardt")
-    add("--epochs", type=int, default=EPOCHS, help="at most this many (default: %(default)s)")
+    add("--epochs", type=int, help="at most this many (default: 50, or 300 for a small problem)")
     add("--step", type=float, help="initial step size of hybrid and backprop")
     add("--ridge", type=float, help="pull of the rules toward the overall trend")
 
@@ -65,7 +64,9 @@ def run(args: argparse.Namespace) -> None:
         if not isinstance(options["start"], Model):
             raise ValueError(f"{args.start} has memory; --start needs a static model")
     X, y = _stacked(training, inputs, outputs)
-    with tqdm(total=args.epochs + 1, unit="epoch", leave=False, disable=None) as bar:
+    with tqdm(
+        total=args.epochs and args.epochs + 1, unit="epoch", leave=False, disable=None
+    ) as bar:
 
         def report(epoch: Epoch) -> None:
             bar.set_postfix_str(f"RMSE {epoch.error:.4g}", refresh=False)

@@ -15,12 +15,13 @@ from anfis_core.model import Epoch, Model
 from anfis_core.training import methods, options
 from anfis_core.training.data import Data
 from anfis_core.training.derivatives import squared_errors
+from anfis_core.training.marquardt import levenberg_marquardt
 from anfis_core.training.methods import State
 from anfis_core.training.ridge import LeastSquares
 from anfis_core.training.structure import detrended
 from anfis_core.variables import Variable, centres_and_scales, describe_columns
 
-EPOCHS = 50
+_SMALL_PROBLEM = 100_000
 
 
 def fit(
@@ -58,7 +59,8 @@ def fit(
         start: A model whose rules to train further, in place of a partition.
         order: 1 for linear consequents, 0 for constant ones.
         method: "lm" (Levenberg-Marquardt), "hybrid" (Jang's) or "backprop".
-        epochs: Most steps on the premises (50). With 0, only the consequents are solved.
+        epochs: Most steps on the premises: 50, or 300 for a small problem. 0 solves only the
+            consequents.
         step: Initial step size of "hybrid" and "backprop", for inputs scaled to [-1, 1].
         ridge: Pull of the consequents toward the overall trend, per sample and in scaled units.
         check: Checking data (X, y). The epoch that predicts it best is kept.
@@ -71,7 +73,8 @@ def fit(
     options.check_positive("step", step)
     if ridge not in (None, 0):
         options.check_positive("ridge", ridge)
-    epochs = EPOCHS if epochs is None else options.check_count("epochs", epochs, 0)
+    if epochs is not None:
+        options.check_count("epochs", epochs, 0)
     samples, targets = _paired(X, y)
     inputs = describe_columns(samples, inputs or (start.inputs if start else None), "x")
     outputs = describe_columns(targets, outputs, "y")
@@ -81,11 +84,13 @@ def fit(
 
     data = detrended(data)
     initial = options.Layout(mfs, mf, partition, rules, radius, width, start).build(data, ridge)
-    if method == "lm" and epochs and len(initial.memberships.parameters) > MAX_UNKNOWNS:
+    if method == "lm" and epochs != 0 and len(initial.memberships.parameters) > MAX_UNKNOWNS:
         raise ValueError(f"'lm' trains at most {MAX_UNKNOWNS:,} premise parameters; use 'hybrid'")
+    if epochs is None:
+        epochs = 300 if targets.size * len(initial) * data.terms <= _SMALL_PROBLEM else 50
     solution = LeastSquares(initial, data).solve(ridge)
     if method == "lm":
-        states = methods.levenberg_marquardt(solution, data, tune_ridge=ridge is None)
+        states = levenberg_marquardt(solution, data, epochs, tune_ridge=ridge is None)
     else:
         states = (methods.hybrid if method == "hybrid" else methods.backprop)(solution, data, step)
     best, history = _follow(islice(states, epochs + 1), data, checking, progress)

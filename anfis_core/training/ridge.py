@@ -11,7 +11,7 @@ from anfis_core.training.data import Data
 from anfis_core.training.gram import normal_equations
 
 _ROUND_OFF = 1e-15
-_GOLDEN = (math.sqrt(5) - 1) / 2
+_MOST_RIDGE = 20.0
 
 
 class LeastSquares:
@@ -22,20 +22,20 @@ class LeastSquares:
         self.gram, self.moments, self.total = normal_equations(rules, data)
         self.least_ridge = _ROUND_OFF * float(self.gram.trace()) / len(data)
 
-    def solve(self, ridge: float | None) -> "Solution":
-        """Solve with a given ridge per sample, or with the one that the data makes likeliest."""
+    def solve(self, ridge: float | None, guess: float = 1e-6) -> "Solution":
+        """Solve with a given ridge per sample, or with the likeliest power of ten times `guess`."""
         if ridge is not None:
             return Solution(self, ridge)
-        # Golden-section search on the logarithm; a factor of ten is close enough.
-        low, high = math.log(self.least_ridge), math.log(10.0)
-        at = high - _GOLDEN * (high - low)
-        best = Solution(self, math.exp(at))
-        while high - low > math.log(10.0):
-            mirror = low + high - at
-            other = Solution(self, math.exp(mirror))
-            if other.surprise < best.surprise:
-                best, at, mirror = other, mirror, at
-            low, high = (low, mirror) if at < mirror else (mirror, high)
+        guess = max(guess, self.least_ridge)
+        best = Solution(self, guess)
+        for factor in (0.1, 10.0):
+            while self.least_ridge < best.ridge * factor < _MOST_RIDGE:
+                other = Solution(self, best.ridge * factor)
+                if other.surprise > best.surprise:
+                    break
+                best = other
+            if best.ridge != guess:
+                break
         return best
 
 

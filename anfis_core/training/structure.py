@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -12,10 +11,12 @@ from anfis_core.rules import Rules
 from anfis_core.training import partitions
 from anfis_core.training.data import Data
 from anfis_core.training.derivatives import squared_errors
-from anfis_core.training.methods import levenberg_marquardt
+from anfis_core.training.marquardt import levenberg_marquardt
 from anfis_core.training.ridge import LeastSquares, Solution
 
 WIDTH = 2.0
+_WIDTHS = (1.0, WIDTH, 5.0)
+_CLEAR_WIN = 5.0
 _SEARCH_SAMPLES = 3000
 _MOST_UNKNOWNS = 600
 _COUNTS = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45)
@@ -31,25 +32,32 @@ def detrended(data: Data) -> Data:
 def best_width(build: Callable[[float], Rules], data: Data, ridge: float | None) -> Rules:
     """The likeliest of a few initial widths."""
     data = data.take(subset(len(data), _SEARCH_SAMPLES))
-    best = LeastSquares(build(WIDTH), data).solve(ridge)
-    others = (LeastSquares(build(width), data).solve(ridge) for width in (1.2, 3.2))
-    return min([best, *others], key=lambda solution: solution.surprise).rules
+    best = LeastSquares(build(_WIDTHS[0]), data).solve(ridge)
+    for width in _WIDTHS[1:]:
+        wider = LeastSquares(build(width), data).solve(ridge, best.ridge)
+        # Wide functions are harder to read and to train, so they must win clearly.
+        if wider.surprise < best.surprise - _CLEAR_WIN:
+            best = wider
+    return best.rules
 
 
 def grow_grid(data: Data, shapes: Sequence[str], width: float) -> Rules:
     """Add functions to whichever input explains most, until more would only fit noise."""
     data = data.take(subset(len(data), _SEARCH_SAMPLES))
 
-    def attempt(levels: tuple[int, ...]) -> tuple[float, tuple[int, ...], Solution]:
+    def attempt(levels: tuple[int, ...], ridge: float) -> tuple[float, tuple[int, ...], Solution]:
         rules = partitions.grid(data, [_COUNTS[level] for level in levels], shapes, width)
-        solution = LeastSquares(rules, data).solve(None)
+        solution = LeastSquares(rules, data).solve(None, ridge)
         # The premises will be trained too, so each function must pay for its parameters.
         return solution.surprise + 2 * len(rules.memberships), levels, solution
 
-    best = attempt((0,) * data.inputs)
+    best = attempt((0,) * data.inputs, 1e-6)
     while best[2].misfit > 1e-10 * data.Y.size:
-        for stride in (1, 2, 4):
-            trials = map(attempt, _finer(best[1], stride, data))
+        for stride in (1, 2, 4, 6):
+            trials = (
+                attempt(levels, min(best[2].ridge, 1e-4))
+                for levels in _finer(best[1], stride, data)
+            )
             better = min(trials, key=lambda trial: trial[0], default=best)
             if better[0] < best[0] - 0.02 * data.Y.size:
                 best = better
@@ -66,7 +74,7 @@ def choose(data: Data, shapes: Sequence[str], width: float, gridded: bool) -> Ru
     if best and (data.inputs < 3 or len(data) < 40):
         return best
     best = best or partitions.fuzzy_c_means(data, 1, shapes, width)
-    least, previous = _held_out_error(best, data), math.inf
+    least, errors = _held_out_error(best, data), []
     for count in (2, 4, 8, 16, 32):
         if count * data.terms > min(_MOST_UNKNOWNS, len(data) / 2):
             break
@@ -74,9 +82,9 @@ def choose(data: Data, shapes: Sequence[str], width: float, gridded: bool) -> Ru
         error = _held_out_error(rules, data)
         if error < 0.9 * least:
             best, least = rules, error
-        if error > previous:
+        errors.append(error)
+        if min(errors) not in errors[-2:]:
             break
-        previous = error
     return best
 
 
@@ -95,6 +103,7 @@ def _held_out_error(rules: Rules, data: Data) -> float:
         return math.inf
     held = subset(len(data), len(data) // 4)
     rest = data.take(np.delete(np.arange(len(data)), held))
-    states = levenberg_marquardt(LeastSquares(rules, rest).solve(None), rest, tune_ridge=True)
-    best = min(islice(states, _TRIAL_EPOCHS + 1), key=lambda state: state.cost)
+    start = LeastSquares(rules, rest).solve(None)
+    states = levenberg_marquardt(start, rest, _TRIAL_EPOCHS, tune_ridge=True)
+    best = min(states, key=lambda state: state.cost)
     return float(squared_errors(best.rules, best.coefficients, data.take(held)).sum())
