@@ -17,6 +17,7 @@ from rclpy.parameter import Parameter
 from anfis_ros.settings import Rule, S
 
 SIM_TIME = "use_sim_time"
+RCLPY_PARAMETERS = (SIM_TIME, "start_type_description_service")
 
 
 def declare(node: Node, defaults: S) -> S:
@@ -24,8 +25,8 @@ def declare(node: Node, defaults: S) -> S:
 
     The node must have declared its overrides automatically: that is how rclpy lists them.
     """
-    given = {name: p.value for name, p in node.get_parameters_by_prefix("").items()}
-    del given[SIM_TIME]
+    declared = node.get_parameters_by_prefix("").items()
+    given = {name: p.value for name, p in declared if name not in RCLPY_PARAMETERS}
     for name in given:
         node.undeclare_parameter(name)
     settings = defaults.updated(_own(given, [name for name, _, _ in defaults.entries()]))
