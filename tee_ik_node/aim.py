@@ -5,16 +5,11 @@ the present joints is the one with the least travel, each joint's counted at its
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tee_ik_node.forward import bend_pose, pose_of
+from tee_ik_node.beams import LEVER, survey
+from tee_ik_node.forward import pose_of
 from tee_ik_node.geometry import (
-    ARRAYS,
     Pose,
     Vector,
     arc_between,
@@ -22,8 +17,6 @@ from tee_ik_node.geometry import (
     locate,
     multiply,
     relative,
-    rotate,
-    transform,
 )
 from tee_ik_node.kinematics import Kinematics
 from tee_ik_node.knobs import History
@@ -31,10 +24,9 @@ from tee_ik_node.probe import INSERTION, OMNIPLANE, ROTATION, Joints, Probe
 from tee_ik_node.refine import Miss, Space, refine, slide
 from tee_ik_node.solution import VIEW_TOLERANCE, Solution, Status, check_tolerances
 
-_LEVER = 0.05  # This distance [m] from the beam counts as one radian.
 _NEARBY = 0.6  # An answer within this travel [rad] ends the search for a nearer one.
 _ON_BEAM = 1e-5
-_SAMPLES = 1024
+_HOPELESS = 1.0  # The survey is finer than this miss, so no other start will do better.
 
 
 def beam_offset(probe: Probe, shape: Sequence[float], point: Vector) -> tuple[float, float]:
@@ -96,21 +88,27 @@ def look_at(
     joints = kinematics.joints.holding((*held, OMNIPLANE), present)
     miss = _miss(probe, point)
 
-    found: list[tuple[float, float, Joints]] = []
-    for start in _starts(kinematics, point, here, shapes):
-        shape = refine(miss, start, shapes, steps=15)
+    def centre(start: Joints) -> tuple[float, float, Joints]:
+        """How far off the beam the answer from a start is, its travel, and the answer."""
+        shape = refine(miss, start, shapes, steps=12)
         if math.hypot(*miss(shape)) < _ON_BEAM:
-            slid = refine(miss, slide(miss, shape, here, shapes, steps=8), shapes)
+            slid = refine(miss, slide(miss, shape, here, shapes, steps=8), shapes, steps=12)
             shape = slid if math.hypot(*miss(slid)) < _ON_BEAM else shape
-        found.append((max(math.hypot(*miss(shape)), _ON_BEAM), shapes.distance(shape, here), shape))
-        size, travel, _ = min(found)
-        if size <= _ON_BEAM and (travel < _NEARBY or len(found) > 1):
-            break
+        return max(math.hypot(*miss(shape)), _ON_BEAM), shapes.distance(shape, here), shape
+
+    guess = _least_turn(kinematics, point, here, shapes)
+    start = min(here, guess, key=lambda shape: math.hypot(*miss(shape)))
+    found = [centre(start)] if shapes.distance(guess, here) < _NEARBY else []
+    if not found or found[0][:2] > (_ON_BEAM, _NEARBY):
+        for start in survey(probe, point, here, shapes):
+            found.append(centre(start))
+            if min(found)[0] <= _ON_BEAM or min(found)[0] > _HOPELESS:
+                break
     answer = kinematics.settle(miss, refine(miss, min(found)[2], shapes), history, joints)
 
     shape = kinematics.shape(answer, history)
     x, y, z = locate(pose_of(probe, shape, "image"), point)
-    angle, distance = math.atan2(math.hypot(y, z), x), _LEVER * math.hypot(*miss(shape))
+    angle, distance = math.atan2(math.hypot(y, z), x), LEVER * math.hypot(*miss(shape))
     if distance <= position_tolerance:
         return Solution(Status.REACHED, "reached", answer, shape, angle, distance)
     if OMNIPLANE not in held:
@@ -129,52 +127,19 @@ def _miss(probe: Probe, point: Vector) -> Miss:
 
     def miss(shape: Sequence[float]) -> Sequence[float]:
         x, y, z = locate(pose_of(probe, shape, "image"), point)
-        return (x - min(max(x, near), far)) / _LEVER, y / _LEVER, z / _LEVER
+        return (x - min(max(x, near), far)) / LEVER, y / LEVER, z / LEVER
 
     return miss
 
 
-def _starts(kinematics: Kinematics, point: Vector, here: Joints, shapes: Space) -> Iterator[Joints]:
-    """The solver's answer for the least turn of the beam, then the best of a wide survey."""
-    probe = kinematics.probe
-    image = pose_of(probe, (*here[:OMNIPLANE], 0.0), "image")
+def _least_turn(kinematics: Kinematics, point: Vector, here: Joints, shapes: Space) -> Joints:
+    """The solver's shape for the least turn of the tip that points the beam the right way."""
+    image = pose_of(kinematics.probe, (*here[:OMNIPLANE], 0.0), "image")
     turned = multiply(image.orientation, arc_between((1, 0, 0), locate(image, point)))
-    local = relative(probe.line.pose(here[INSERTION]), Pose(point, turned))
-    rotation, *bends = kinematics.solver(local.orientation)
-    rotation = kinematics.whole_turns(ROTATION, rotation, here[ROTATION])
-    guess = shapes.clip((here[INSERTION], rotation, *bends, here[OMNIPLANE]))
-    miss = _miss(probe, point)
-    yield min(here, guess, key=lambda shape: math.hypot(*miss(shape)))
-
-    samples = np.add(shapes.lower, _unit_samples() * np.subtract(shapes.upper, shapes.lower))
-    if INSERTION in shapes.free:
-        samples[:, INSERTION] = _insertions(probe, point, samples, shapes)
-    x, y, z = locate(pose_of(probe, samples.T, "image", ARRAYS), point)
-    beyond = x - x.clip(probe.diameter / 2, probe.fan_depth)
-    off = np.sqrt(beyond * beyond + y * y + z * z) / np.maximum(x.clip(0, probe.fan_depth), _LEVER)
-    yield from shapes.best_apart(samples, shapes.distances(samples, here) + 4 * off, 1, gap=1.0)
-    yield from shapes.best_apart(samples, off, 2, gap=1.0)
-
-
-def _insertions(probe: Probe, point: Vector, samples: NDArray[Any], shapes: Space) -> NDArray[Any]:
-    """For each sample, roughly the insertion that lines its beam up with the point."""
-    insertions = np.linspace(shapes.lower[INSERTION], shapes.upper[INSERTION], 50)
-    x, y, z = locate(probe.line.poses(insertions), point)
-    beside = int((x * x + y * y + z * z).argmin())
-    rotation, bend_x, bend_y = samples.T[ROTATION:OMNIPLANE]
-    tip = bend_pose(probe, rotation, bend_x, bend_y, ARRAYS)
-    px, py, pz = transform(tip, (0.0, 0.0, -probe.transducer_offset))
-    bx, by, bz = rotate(tip.orientation, (1.0, 0.0, 0.0))
-    depth = ((x[beside] - px) * bx + (y[beside] - py) * by) / (bx * bx + by * by + 1e-9)
-    along = z[beside] - pz - depth.clip(0, probe.fan_depth) * bz
-    return (insertions[beside] + along).clip(insertions[0], insertions[-1])
-
-
-@lru_cache
-def _unit_samples() -> NDArray[Any]:
-    """Points (n, 5) in the unit cube, spread evenly by irrational steps, some on its faces."""
-    spread = np.arange(_SAMPLES)[:, None] * 1.22074408 ** -np.array([4.0, 1, 2, 3, 5]) % 1
-    return np.clip(1.1 * spread - 0.05, 0, 1)
+    base = kinematics.probe.line.pose(here[INSERTION])
+    rotation, *bends = kinematics.solver(relative(base, Pose(point, turned)).orientation)
+    rotation = shapes.whole_turns(ROTATION, rotation, here[ROTATION])
+    return shapes.clip((here[INSERTION], rotation, *bends, here[OMNIPLANE]))
 
 
 def _plane_through(probe: Probe, omniplane: float, near: float) -> float:

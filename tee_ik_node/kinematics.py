@@ -117,7 +117,7 @@ class Kinematics:
             return joints, shape, angle, math.dist(local.position, (x, y, z))
 
         def joints_at(rotation: float, bend_x: float, bend_y: float) -> Joints:
-            rotation = self.whole_turns(ROTATION, rotation, present[ROTATION])
+            rotation = self.joints.whole_turns(ROTATION, rotation, present[ROTATION])
             shape = (insertion, rotation, bend_x, bend_y, present[OMNIPLANE])
             return self.joints_for(shape, history)
 
@@ -149,15 +149,6 @@ class Kinematics:
         if len(joints) != len(self.probe.rest) or not all(map(math.isfinite, joints)):
             raise ValueError(f"the present joints must be five finite numbers, not {joints}")
         return self.probe.clip(map(float, joints))
-
-    def whole_turns(self, joint: int, angle: float, near: float) -> float:
-        """``angle`` plus the whole turns that bring it within limits, and then nearest ``near``."""
-        low, high = self.probe.lower[joint], self.probe.upper[joint]
-        # The slack lets a solver's error at a limit be clipped, and not cost a turn.
-        spare = max((high - low - math.tau) / 2 + 1e-4, 0.0)
-        middle = (low + high) / 2
-        middle += min(max(near - middle, -spare), spare)
-        return middle + math.remainder(angle - middle, math.tau)
 
     def settle(self, miss: Miss, shape: Joints, history: History | None, joints: Space) -> Joints:
         """The joints within ``joints`` for a shape that minimises ``miss``.

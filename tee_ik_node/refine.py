@@ -48,6 +48,15 @@ class Space:
         """The nearest values in the space."""
         return clip(values, self.lower, self.upper)
 
+    def whole_turns(self, joint: int, angle: Any, near: float) -> Any:
+        """``angle`` plus the whole turns that bring it within bounds, and then nearest ``near``."""
+        low, high = self.lower[joint], self.upper[joint]
+        # The slack lets a solver's error at a limit be clipped, and not cost a turn.
+        spare = max((high - low - math.tau) / 2 + 1e-4, 0.0)
+        middle = (low + high) / 2
+        middle += min(max(near - middle, -spare), spare)
+        return angle - math.tau * ((angle - middle + math.pi) // math.tau)
+
     def distance(self, a: Sequence[float], b: Sequence[float]) -> float:
         """The travel from ``a`` to ``b``."""
         return math.hypot(*[(u - v) / s for u, v, s in zip(a, b, self.scale, strict=True)])

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tee_ik_node.forward import bend_pose, orientation_of, twist_and_swing
 from tee_ik_node.geometry import (
     ARRAYS,
     Pose,
     Quaternion,
+    Vector,
     conjugate,
     multiply,
     relative,
@@ -18,8 +21,8 @@ from tee_ik_node.geometry import (
 from tee_ik_node.probe import FLEXION, INSERTION, LATERAL, OMNIPLANE, ROTATION, Joints, Probe
 from tee_ik_node.refine import Miss, Space, refine
 
-_INSERTION_STEP = 0.001
-_SLACK = 0.05
+_INSERTION_STEP = 0.004
+_SLACK = 0.05  # [rad] past a knob's limit: it keeps the clip's kink away from answers at the limit.
 
 
 class InsertionSearch:
@@ -27,27 +30,46 @@ class InsertionSearch:
 
     def __init__(self, probe: Probe, shapes: Space) -> None:
         self._probe, self._shapes = probe, shapes
-        low, high = probe.insertion_limits
-        self._insertions = low + _INSERTION_STEP * np.arange(
-            -1, round((high - low) / _INSERTION_STEP) + 2
-        )
+        self._insertions = steps(*probe.insertion_limits, _INSERTION_STEP)
         self._bases = probe.line.poses(self._insertions)
 
     def __call__(self, target: Pose) -> float:
         """The insertion [m] for a pose of ``tip`` in ``base_link``."""
-        lower, upper = self._shapes.lower, self._shapes.upper
-        position, orientation = relative(self._bases, target)
-        rotation, bend_x, bend_y = twist_and_swing(orientation, ARRAYS)
-        # The slack keeps the clip's kink out of the parabola when a knob is at its limit.
-        bend_x = bend_x.clip(lower[FLEXION] - _SLACK, upper[FLEXION] + _SLACK)
-        bend_y = bend_y.clip(lower[LATERAL] - _SLACK, upper[LATERAL] + _SLACK)
-        tip = bend_pose(self._probe, rotation, bend_x, bend_y, ARRAYS).position
-        squares = np.square(np.subtract(tip, position)).sum(axis=0)
-        best = int(squares[1:-1].argmin()) + 1
-        before, here, after = squares[best - 1 : best + 2].tolist()
-        vertex = (before - after) / (2 * max(before - 2 * here + after, 1e-15))
-        insertion = float(self._insertions[best]) + _INSERTION_STEP * min(max(vertex, -1), 1)
-        return min(max(insertion, lower[INSERTION]), upper[INSERTION])
+        x, y, z = self._offset(relative(self._bases, target), ARRAYS)
+        distances = np.concatenate([[math.inf], np.sqrt(x * x + y * y + z * z), [math.inf]])
+        inner = distances[1:-1]
+        dips = (inner <= distances[:-2]) & (inner <= distances[2:])
+        starts = self._insertions[dips & (inner < inner.min() + _INSERTION_STEP)][:4].tolist()
+        return min(self._descend(target, start) for start in starts)[1]
+
+    def _descend(self, target: Pose, insertion: float) -> tuple[float, float]:
+        """The least distance near an insertion, and where it is: by parabolas, ever narrower."""
+        low, high = self._probe.insertion_limits
+        for step in (_INSERTION_STEP / 2, _INSERTION_STEP / 20):
+            before, here, after = (
+                math.hypot(*self._offset(relative(self._probe.line.pose(s), target), math)) ** 2
+                for s in (insertion - step, insertion, insertion + step)
+            )
+            shift = step * (before - after) / (2 * max(before - 2 * here + after, 1e-20))
+            shift = min(max(shift, -_INSERTION_STEP), _INSERTION_STEP)
+            insertion = min(max(insertion + shift, low), high)
+        return here, insertion
+
+    def _offset(self, local: Pose, xp: Any) -> Vector:
+        """From a target in ``bend_base`` to where the tip is when it has that orientation."""
+        rotation, *bends = twist_and_swing(local.orientation, xp)
+        least, most = (min, max) if xp is math else (np.minimum, np.maximum)
+        bend_x, bend_y = (
+            least(most(bend, self._shapes.lower[j] - _SLACK), self._shapes.upper[j] + _SLACK)
+            for j, bend in enumerate(bends, FLEXION)
+        )
+        tip = bend_pose(self._probe, rotation, bend_x, bend_y, xp).position
+        return [a - b for a, b in zip(tip, local.position, strict=True)]
+
+
+def steps(low: float, high: float, step: float) -> NDArray[Any]:
+    """From ``low`` to ``high`` inclusive, at most ``step`` apart."""
+    return np.linspace(low, high, math.ceil((high - low) / step) + 1)
 
 
 def orientation_miss(wanted: Quaternion) -> Miss:

@@ -23,6 +23,7 @@ from tee_ik_node.kinematics import Kinematics
 from tee_ik_node.knobs import History
 from tee_ik_node.probe import INSERTION, OMNIPLANE, ROTATION, Joints, Probe
 from tee_ik_node.refine import Space, refine
+from tee_ik_node.search import steps
 from tee_ik_node.solution import (
     ORIENTATION_TOLERANCE,
     VIEW_TOLERANCE,
@@ -34,6 +35,7 @@ from tee_ik_node.solution import (
 
 _OMNIPLANE_STEP = math.radians(5)
 _INSERTION_STEP = 0.01
+_TURNING = (ROTATION, OMNIPLANE)
 
 
 def solve_view(
@@ -64,8 +66,11 @@ def solve_view(
         return (*offset, *turn_between(target.orientation, orientation))
 
     found = []
-    for start in _starts(kinematics, target, here, shapes):
-        shape = refine(miss, start, shapes)
+    for start in _starts(kinematics, target, shapes):
+        values = list(refine(miss, start, _without_seams(shapes)))
+        for joint in _TURNING:
+            values[joint] = shapes.whole_turns(joint, values[joint], here[joint])
+        shape = shapes.clip(values)
         found.append((math.hypot(*miss(shape)), shapes.distance(shape, here), shape))
     # Answers that are as good as the best, give or take, are told apart by their travel.
     enough = min(found)[0] + min(orientation_tolerance, ORIENTATION_TOLERANCE) / 100
@@ -85,7 +90,7 @@ def solve_view(
     return Solution(status, message, answer, shape, angle, distance)
 
 
-def _starts(kinematics: Kinematics, target: Pose, here: Joints, shapes: Space) -> Iterator[Joints]:
+def _starts(kinematics: Kinematics, target: Pose, shapes: Space) -> Iterator[Joints]:
     """Shapes near the answers.
 
     Given insertion and omniplane, the orientation fixes the other three joints. So a survey of
@@ -99,21 +104,27 @@ def _starts(kinematics: Kinematics, target: Pose, here: Joints, shapes: Space) -
         angles = kinematics.solver(_tip(relative(base, target).orientation, omniplane, math))
         # Outside the range that it was trained on, a network's answer means nothing.
         in_range = math.dist(angles, sample[ROTATION:OMNIPLANE]) < 0.1
-        start = [insertion, *angles, omniplane] if in_range else list(sample)
-        for joint in (ROTATION, OMNIPLANE):
-            start[joint] = kinematics.whole_turns(joint, start[joint], here[joint])
-        yield tuple(start)
+        yield (insertion, *angles, omniplane) if in_range else sample
+
+
+def _without_seams(shapes: Space) -> Space:
+    """A joint that makes a full turn has no limit for a refinement to stick at."""
+    lower, upper = list(shapes.lower), list(shapes.upper)
+    for joint in _TURNING:
+        if upper[joint] - lower[joint] > math.tau - 1e-4:
+            lower[joint], upper[joint] = -math.inf, math.inf
+    return Space(tuple(lower), tuple(upper), shapes.scale)
 
 
 def _survey(probe: Probe, target: Pose, shapes: Space) -> tuple[NDArray[Any], NDArray[Any]]:
     """Shapes (n, 5) over a grid of insertion and omniplane, and roughly their misses (n,)."""
     lower, upper = shapes.lower, shapes.upper
-    omniplanes = _steps(lower[OMNIPLANE], upper[OMNIPLANE], _OMNIPLANE_STEP)
+    omniplanes = steps(lower[OMNIPLANE], upper[OMNIPLANE], _OMNIPLANE_STEP)
     if probe.line.straight:
         insertions: Any = lower[INSERTION]
         bases, room = probe.line.pose(insertions), math.inf
     else:
-        insertions = _steps(lower[INSERTION], upper[INSERTION], _INSERTION_STEP)
+        insertions = steps(lower[INSERTION], upper[INSERTION], _INSERTION_STEP)
         distances = np.linalg.norm(
             np.transpose(probe.line.poses(insertions).position) - target.position, axis=1
         )
@@ -122,8 +133,7 @@ def _survey(probe: Probe, target: Pose, shapes: Space) -> tuple[NDArray[Any], ND
         bases, room = probe.line.poses(insertions), _INSERTION_STEP
     position, orientation = relative(bases, target)
     angles = np.array(twist_and_swing(_tip(orientation, omniplanes, ARRAYS), ARRAYS))
-    middle = (lower[ROTATION] + upper[ROTATION]) / 2
-    angles[0] = middle + (angles[0] - middle + math.pi) % math.tau - math.pi
+    angles[0] = shapes.whole_turns(ROTATION, angles[0], 0.0)
     within = np.clip(angles.T, lower[ROTATION:OMNIPLANE], upper[ROTATION:OMNIPLANE]).T
 
     tip = bend_pose(probe, within[0], within[1], within[2], ARRAYS)
@@ -136,10 +146,6 @@ def _survey(probe: Probe, target: Pose, shapes: Space) -> tuple[NDArray[Any], ND
     offsets = (dx * dx + dy * dy + dz * dz) / probe.bending_length**2
     costs = np.sqrt(np.square(angles - within).sum(axis=0) + offsets)
     return samples.reshape(len(lower), -1).T, costs.ravel()
-
-
-def _steps(low: float, high: float, step: float) -> NDArray[Any]:
-    return np.linspace(low, high, math.ceil((high - low) / step) + 1)
 
 
 def _tip(image: Quaternion, omniplane: Any, xp: Any) -> Quaternion:

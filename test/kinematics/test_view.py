@@ -63,6 +63,15 @@ def test_no_joint_jumps_on_a_path_through_zero_bend(either):
             present = solution.joints
 
 
+def test_views_at_the_seam_of_a_full_turn_are_solved(sample):
+    turn = (-math.pi, math.pi)
+    kinematics = Kinematics(Probe(rotation_limits=turn, omniplane_limits=turn))
+    joints = sample(kinematics.probe, 400)
+    for source, present in zip(joints, reversed(joints), strict=True):
+        near_seam = (*source[:4], math.copysign(3.12, source[4]))
+        assert solve_view(kinematics, image(kinematics, near_seam), present).success
+
+
 def test_held_joints_stay(kinematics):
     present = (0.1, 0.3, 0.0, 0.0, 1.0)
     target = image(kinematics, (0.1, 0.3, 0.5, 0.2, 2.0))
