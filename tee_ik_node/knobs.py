@@ -17,6 +17,10 @@ History = tuple[float, ...]
 class KnobMap(Protocol):
     """The bends that the knobs give, which may depend on how they got there."""
 
+    @property
+    def backlash(self) -> Pair:
+        """The width of each knob's loop [rad of bend]."""
+
     def rest(self, knobs: Iterable[float]) -> History:
         """The best guess of the history at `knobs` when nothing is known of past motion."""
 
@@ -38,6 +42,10 @@ class IdealKnobs:
     """The paper's knobs: each bend is its knob times a positive gain, with no memory."""
 
     gains: Pair = (1.0, 1.0)
+
+    @property
+    def backlash(self) -> Pair:
+        return 0.0, 0.0
 
     def rest(self, knobs: Iterable[float]) -> History:
         return ()

@@ -1,0 +1,138 @@
+"""Which columns of a table hold a probe's joints and poses, and in which units."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from anfis_cli.tables import Table
+from anfis_core import Variable
+from anfis_core.arrays import Array
+from tee_ik_node.calibration.log import Log
+from tee_ik_node.geometry import Pose, relative
+
+KNOBS = ("flexion_knob", "lateral_knob")
+STEPS = ("steps", "step", "counts", "ticks")
+NOMINAL_STEPS = 4096.0  # Per turn. Any number will do for a file that moves no probe.
+
+# With no unit stated, a value past these [rad, m, s between rows] shows that it is not SI.
+_LARGEST = {"rad": 4 * math.pi, "m": 3.0, "s": 2.0}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns by name or number, "" for none, and the units of those whose header states none.
+
+    Both knobs may name the same column, for logs of one knob each.
+    """
+
+    flexion_knob: str = "flexion_knob"
+    lateral_knob: str = "lateral_knob"
+    rotation: str = "rotation"
+    time: str = "time"
+    orientation: str = "qx,qy,qz,qw"
+    position: str = "x,y,z"
+    base_orientation: str = ""
+    base_position: str = ""
+    knob_unit: str = ""
+    rotation_unit: str = ""
+    length_unit: str = ""
+    time_unit: str = ""
+    steps_per_turn: float = 0.0
+    knob_zero: tuple[float, ...] = ()
+    one_knob_each: bool = False
+
+    def columns(self, table: Table, part: str) -> list[str]:
+        """The names of a part's columns. For a pose, "Tip position" stands for its x, y and z."""
+        names = getattr(self, part)
+        axes = (
+            "xyzw" if part.endswith("orientation") else "xyz" if part.endswith("position") else ""
+        )
+        if not axes:
+            return [names]
+        if "," not in names:
+            for joint in (" ", ".", ""):
+                if table.has(f"{names}{joint}x"):
+                    break
+            return [f"{names}{joint}{axis}" for axis in axes]
+        if names.count(",") != len(axes) - 1:
+            raise ValueError(f"--{part.replace('_', '-')} needs the columns of {', '.join(axes)}")
+        return list(names.split(","))
+
+    def has(self, table: Table, part: str) -> bool:
+        return bool(getattr(self, part)) and any(map(table.has, self.columns(table, part)))
+
+    def knobs(self, table: Table, only: int | None = None) -> Array:
+        """Both knobs (n, 2) [rad]. An idle one is zero; `only` says whose a shared column is."""
+        knobs = np.zeros((len(table), 2))
+        optional = self.one_knob_each and any(self.has(table, part) for part in KNOBS)
+        for knob, part in enumerate(KNOBS):
+            if only in (None, knob) and getattr(self, part):
+                if not optional or self.has(table, part):
+                    knobs[:, knob] = self._knob(table, knob)
+        return knobs
+
+    def rotations(self, table: Table) -> Array:
+        """The handle's rotation (n,) [rad]; zero if the logs have none."""
+        if not self.rotation:
+            return Layout().rotations(table) if table.has("rotation") else np.zeros(len(table))
+        return self._read(table, "rotation", "rotation_unit", "rad")[:, 0]
+
+    def times(self, table: Table) -> Array | None:
+        """Time (n,) [s] from the first row, if the table has it."""
+        if not self.has(table, "time"):
+            return None
+        time = self._read(table, "time", "time_unit", "s")[:, 0]
+        if len(back := np.flatnonzero(np.diff(time) < 0)):
+            raise ValueError(f"{table.source}: time runs back after data row {back[0] + 1}")
+        return np.asarray(time - time[0])
+
+    def log(self, table: Table, only: int | None = None) -> Log:
+        """The whole log, with the tip's poses taken relative to a tracked base if there is one."""
+        placed = self.has(table, "position")
+        pose = self._pose(table, "", placed)
+        if self.base_orientation:
+            pose = relative(self._pose(table, "base_", placed), pose)
+        return Log(
+            self.knobs(table, only),
+            self.rotations(table),
+            np.transpose(pose.orientation),
+            np.transpose(pose.position) if placed else None,
+            self.times(table),
+            table.source,
+        )
+
+    def _knob(self, table: Table, knob: int) -> Array:
+        values, (column,) = table.select([getattr(self, KNOBS[knob])])
+        if (column.unit or self.knob_unit).casefold() not in STEPS:
+            return self._read(table, KNOBS[knob], "knob_unit", "rad")[:, 0]
+        if not self.knob_zero:
+            raise ValueError(f"{table.source}: {column.name} is in steps, but the others are not")
+        steps = values[:, 0] - self.knob_zero[knob]
+        return np.asarray(steps * math.tau / (self.steps_per_turn or NOMINAL_STEPS))
+
+    def _pose(self, table: Table, prefix: str, placed: bool) -> Pose:
+        quaternions = table.select(self.columns(table, prefix + "orientation"))[0]
+        norms = np.linalg.norm(quaternions, axis=1)
+        if len(bad := np.flatnonzero(abs(norms - 1) > 0.05)):
+            raise ValueError(
+                f"{table.source}, data row {bad[0] + 1}: {quaternions[bad[0]].tolist()} is not a "
+                f"unit quaternion; there are {len(bad)} such rows"
+            )
+        positions = np.zeros((len(table), 3))
+        if placed:
+            positions = self._read(table, prefix + "position", "length_unit", "m")
+        return Pose(tuple(positions.T), tuple(quaternions.T / norms))
+
+    def _read(self, table: Table, part: str, option: str, wanted: str) -> Array:
+        values, columns = table.select(self.columns(table, part))
+        units = [column.unit or getattr(self, option) for column in columns]
+        sizes = np.median(np.diff(values, axis=0)) if wanted == "s" and len(table) > 1 else values
+        if not all(units) and np.max(abs(sizes)) > _LARGEST[wanted]:
+            raise ValueError(
+                f"{table.source}: {columns[0].name} is too large to be in {wanted}; put its unit "
+                f"in the header, or give calibrate --{option.replace('_', '-')}"
+            )
+        each = zip(columns, units, strict=True)
+        factors = [table.factor(Variable(c.name, unit), Variable("", wanted)) for c, unit in each]
+        return np.asarray(values * factors)

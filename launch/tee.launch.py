@@ -1,0 +1,53 @@
+"""The probe: IK services, the command node, the robot model and RViz, and the simulator if asked."""
+
+from launch.actions import LogInfo
+
+from anfis_ros.launching import argument, chosen, describe, file_parameters, installed, node
+from anfis_ros.resources import share
+from tee_ik_node.description import robot_description
+from tee_ik_node.probe import Probe
+from tee_ik_node.probe_file import load_probe
+
+COMMAND = "tee_command_node"
+
+
+def nodes(values):
+    hardware = chosen(values, COMMAND, "hardware", "mock")
+    prefix = {"frame_prefix": chosen(values, COMMAND, "frame_prefix", "")}
+    shared = prefix | {"probe_file": chosen(values, COMMAND, "probe_file", "")}
+    actions = [
+        node(values, "tee_ik_node", shared),
+        node(values, COMMAND, shared | {"hardware": hardware}),
+    ]
+    if hardware == "sim":
+        actions.append(node(values, "tee_sim_node", prefix))
+    return actions + display(values, shared["frame_prefix"], shared["probe_file"])
+
+
+def display(values, prefix, probe_file):
+    given = file_parameters(values, COMMAND).items()
+    geometry = {name.removeprefix("probe."): v for name, v in given if name.startswith("probe.")}
+    probe, _ = load_probe(Probe().updated(geometry), probe_file)
+    # The links carry the prefix already, so robot_state_publisher must not add one from the file.
+    model = {"robot_description": robot_description(probe, prefix)}
+    wanted = {"robot_state_publisher": {"parameters": model}}
+    if values["rviz"] == "true":
+        view = ["-d", str(share("config/probe.rviz")), "-f", f"{prefix}base_link"]
+        wanted["rviz2"] = {"arguments": view}
+    return [
+        node(values | {"params_file": ""}, name, package=name, **options)
+        if installed(name)
+        else LogInfo(msg=f"{name} is not installed, so it is left out")
+        for name, options in wanted.items()
+    ]
+
+
+def generate_launch_description():
+    return describe(
+        "tee",
+        nodes,
+        argument("hardware", "", "mock (the default), sim for tee_sim_node, or real."),
+        argument("probe_file", "", "A probe file from `anfis calibrate`."),
+        argument("frame_prefix", "", "Goes before the name of each frame."),
+        argument("rviz", "true", "Start RViz.", "true", "false"),
+    )

@@ -1,0 +1,33 @@
+"""Drive the calibration motion, write a log for `anfis calibrate`, and exit."""
+
+from launch.actions import Shutdown
+
+from anfis_ros.launching import argument, chosen, describe, node
+
+COMMAND = "tee_command_node"
+
+
+def nodes(values):
+    hardware = chosen(values, COMMAND, "hardware", "sim")
+    if hardware == "mock":
+        raise ValueError("there is nothing to record in mock mode: choose sim or real")
+    prefix = {"frame_prefix": chosen(values, COMMAND, "frame_prefix", "")}
+    given = {"log": values["log"]}
+    given |= {n: kind(values[n]) for n, kind in (("duration", float), ("seed", int)) if values[n]}
+    actions = [
+        node(values, COMMAND, prefix | {"hardware": hardware}),
+        node(values, "tee_record_node", prefix | given, on_exit=Shutdown(reason="recording over")),
+    ]
+    return actions if hardware == "real" else [*actions, node(values, "tee_sim_node", prefix)]
+
+
+def generate_launch_description():
+    return describe(
+        "tee",
+        nodes,
+        argument("hardware", "", "sim (the default), or real, which waits for `enable`."),
+        argument("frame_prefix", "", "Goes before the name of each frame."),
+        argument("log", "", "The log to write; probe.csv by default."),
+        argument("duration", "", "Length of the motion [s]; 300 by default."),
+        argument("seed", "", "Chooses the motion; take another for a log to score on."),
+    )

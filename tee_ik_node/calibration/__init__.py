@@ -1,0 +1,1 @@
+"""Calibration: from logs of joints and tracked poses to a probe file."""

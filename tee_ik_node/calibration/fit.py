@@ -1,0 +1,138 @@
+"""Calibrating a probe, and predicting logs with the result."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tee_ik_node.cable import Cable
+from tee_ik_node.calibration.knob_fit import KnobFit
+from tee_ik_node.calibration.log import Array, Log, delayed
+from tee_ik_node.calibration.placement import fit_placement, tip_poses
+from tee_ik_node.geometry import ARRAYS, Pose, angle_between
+from tee_ik_node.probe import Probe
+from tee_ik_node.probe_file import LENGTHS, LONGEST_DELAY, ProbeFile
+
+KNOBS = ("flexion", "lateral")
+FEWEST_ROWS = 50
+FEWEST_REVERSALS = 10
+INNER = (0.1, 0.9)  # The part of a knob's travel in which a reversal shows a minor loop.
+MOST_TWIST = math.radians(3)
+
+
+def calibrate(
+    logs: Sequence[Log], probe: Probe | None = None, progress: Callable[[], object] = lambda: None
+) -> tuple[ProbeFile, list[str]]:
+    """Fit a probe file, and say in sentences what the logs leave open.
+
+    `probe` supplies what they do not determine.
+    """
+    probe = probe or Probe()
+    for log in logs:
+        if len(log.knobs) < FEWEST_ROWS or not log.turned:
+            raise ValueError(
+                f"{log.source} needs a knob that moves, and {FEWEST_ROWS} rows or more"
+            )
+    mounting, lengths, measured, twist = fit_placement(logs, probe)
+    ideal = [
+        Cable.ideal(limits, gain)
+        for limits, gain in (
+            (probe.flexion_limits, probe.flexion_gain),
+            (probe.lateral_limits, probe.lateral_gain),
+        )
+    ]
+    fit = KnobFit(logs, [log.bends(mounting) for log in logs], ideal)
+    knobs = fit.solve(progress)
+    if fit.delay > LONGEST_DELAY:
+        raise ValueError(
+            f"the poses seem {fit.delay:.1f} s late; check the unit of the time column"
+        )
+    file = ProbeFile(knobs, dataclasses.replace(mounting, delay=fit.delay), lengths, measured)
+
+    notes = [note for knob in (0, 1) if (note := _note_on_knob(logs, knob))]
+    notes += [
+        f"The logs do not determine {name} ({symbol}): it stays at {1000 * lengths[name]:g} mm."
+        for name, symbol in zip(LENGTHS, ("L_f", "L_u"), strict=True)
+        if name not in measured
+    ]
+    if all(len(log.turned) == 1 for log in logs):
+        notes.append("The knobs never move together, so their effects are taken to add up.")
+    if fit.outliers:
+        notes.append(f"{fit.outliers:.1%} of the poses were far from the rest and were left out.")
+    if twist > MOST_TWIST:
+        notes.append(
+            f"The tip's twist is {math.degrees(twist):.1f}° off the handle's rotation, which a "
+            "probe file cannot hold. Check the rotation column and the tracker's frame."
+        )
+    return file, notes
+
+
+def predict_bends(file: ProbeFile, knobs: Array, time: Array | None = None) -> Array:
+    """The bends (n, 2) that the tracker sees along a record of the knobs that starts at rest."""
+    late = [delayed(column, time, file.mounting.delay) for column in knobs.T]
+    return file.knobs.predict(np.column_stack(late))
+
+
+def predict_poses(
+    file: ProbeFile, knobs: Array, rotation: Array, time: Array | None = None
+) -> Pose:
+    """What the tracker reports along such a record, as one `Pose` of arrays."""
+    bend_x, bend_y = predict_bends(file, knobs, time).T
+    tip = tip_poses(
+        dict(file.lengths), delayed(rotation, time, file.mounting.delay), bend_x, bend_y
+    )
+    return file.mounting.tracked(tip)
+
+
+def score_log(file: ProbeFile, log: Log) -> dict[str, float | None]:
+    """Errors in free run. Bends count along the knobs that move in the log.
+
+    The history at a log's start is unknown, so the bend is also scored from the row by which each
+    of those knobs has reversed. The best straight lines through this very log are the baseline.
+    """
+    knobs = log.turned or [0, 1]
+    tracked = log.bends(file.mounting)
+    errors = np.linalg.norm((predict_bends(file, log.knobs, log.time) - tracked)[:, knobs], axis=1)
+    lines = [
+        straight_line(log.knobs[:, knob], tracked[:, knob]) - tracked[:, knob] for knob in knobs
+    ]
+    known = max([*log.reversals(knob), len(errors)][0] for knob in knobs)
+    position, orientation = predict_poses(file, log.knobs, log.rotation, log.time)
+    angles = angle_between(orientation, log.poses.orientation, ARRAYS)
+    offsets = np.linalg.norm(np.subtract(position, log.poses.position), axis=0)
+    return {
+        "samples": len(errors),
+        "orientation_rms_deg": _rms(np.degrees(angles)),
+        "orientation_max_deg": math.degrees(angles.max()),
+        "position_rms_mm": None if log.positions is None else _rms(1000 * offsets),
+        "bend_rms_deg": _rms(np.degrees(errors)),
+        "bend_after_reversal_rms_deg": _rms(np.degrees(errors[known:])),
+        "straight_line_rms_deg": _rms(np.degrees(np.linalg.norm(lines, axis=0))),
+    }
+
+
+def straight_line(knob: Array, bend: Array) -> Array:
+    """The least-squares line from a knob (n,) to its bend (n,), at each row."""
+    basis = np.vander(knob, 2)
+    return np.asarray(basis @ np.linalg.lstsq(basis, bend, rcond=None)[0])
+
+
+def _rms(values: Array) -> float | None:
+    return math.sqrt(np.mean(np.square(values))) if len(values) else None
+
+
+def _note_on_knob(logs: Sequence[Log], knob: int) -> str:
+    turning = [log for log in logs if knob in log.turned]
+    if not turning:
+        return f"The {KNOBS[knob]} knob never moves, so it is taken to be ideal."
+    values = np.concatenate([log.knobs[:, knob] for log in turning])
+    turns = np.concatenate([log.knobs[log.reversals(knob), knob] for log in turning])
+    shares = (turns - values.min()) / np.ptp(values)
+    inner = int(np.sum((INNER[0] < shares) & (shares < INNER[1])))
+    if inner >= FEWEST_REVERSALS:
+        return ""
+    return (
+        f"The {KNOBS[knob]} knob has too few inner reversals ({inner}) to learn minor loops from: "
+        "they are inferred from the outer loop. tee_record.launch.py records a motion with enough."
+    )

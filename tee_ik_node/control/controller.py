@@ -1,0 +1,219 @@
+"""The probe's controller: it owns the joints and their history, and is the only way to move them."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from anfis_ros.state import Operation, State
+from tee_ik_node.control.drive import Drive
+from tee_ik_node.control.motion import Motion
+from tee_ik_node.control.settings import ControlSettings
+from tee_ik_node.control.takeup import TakeUp
+from tee_ik_node.control.tasks import Aim, Goal, Homing, Stream, Task, Trajectory
+from tee_ik_node.control.tracker import Tracker
+from tee_ik_node.geometry import Pose
+from tee_ik_node.kinematics import Kinematics
+from tee_ik_node.mounting import Mounting
+from tee_ik_node.probe import FLEXION, INSERTION, LATERAL, OMNIPLANE, ROTATION, Joints
+from tee_ik_node.probe_file import ProbeFile
+
+KNOBS = slice(FLEXION, OMNIPLANE)
+RESTING = 0.05  # A stream that ends below this share of the top speeds has finished, not stalled.
+
+
+class ProbeController:
+    """Give it tasks through `Goals`, feed it what the drive and tracker say, and call `step`.
+
+    Attributes:
+        joints: The measured joints, or the commands where nothing measures them.
+        history: What the knob map remembers of `joints`.
+        planned: The same for the commands, which run a little ahead.
+        homed: Whether the history is known.
+        moving: Whether the task is still under way.
+    """
+
+    def __init__(self, settings: ControlSettings) -> None:
+        file = ProbeFile.load(settings.probe_file) if settings.probe_file else None
+        self.probe = file.fit(settings.probe) if file else settings.probe
+        self.kinematics = Kinematics(self.probe, settings.solver, file.knobs if file else None)
+        self._simulated_file = bool(file and file.simulated) and settings.hardware != "sim"
+        if self._simulated_file and settings.hardware == "real":
+            raise ValueError(f"probe_file: {settings.probe_file} is of a simulated probe")
+        self.settings = settings
+        self.motion = Motion(self.probe)
+        self.drive = Drive(settings, self.probe)
+        self.tracker = Tracker(settings, file.mounting if file else Mounting())
+        self._take_up = TakeUp(self.kinematics, settings.reversal_band)
+        self._mock = settings.hardware == "mock"
+        self._enables_itself = settings.hardware == "sim"
+        self.operation = Operation(self._mock, self._obstacle)
+        self.operation.listeners.append(self._on_new_state)
+        self.now = 0.0
+        self.joints = self.motion.position
+        self.history = self.planned = self.kinematics.knob_map.rest(self.joints[KNOBS])
+        self._modelled = self.kinematics.shape(self.joints, self.history)
+        self.homed = not self.history
+        self.task: Task = Goal(self.joints)
+        self.moving = False
+        self._commanding = self._releasing = self._located = False
+
+    @property
+    def shape(self) -> Joints:
+        """The best estimate of the shape: the model's, corrected by the tracker."""
+        return tuple([a + b for a, b in zip(self._modelled, self.tracker.correction, strict=True)])
+
+    @property
+    def located(self) -> bool:
+        """Whether `joints` is more than an assumption about a drive that has not reported yet."""
+        return self._mock or self._located
+
+    @property
+    def tracking_error(self) -> float:
+        """The largest following error of a turning joint [rad]."""
+        each = zip(self.motion.position[ROTATION:], self.joints[ROTATION:], strict=True)
+        return max(abs(commanded - measured) for commanded, measured in each)
+
+    @property
+    def at_rest(self) -> bool:
+        return not any(self.motion.velocity)
+
+    def configure(self, settings: ControlSettings) -> None:
+        """Take up new values of the live settings."""
+        self.settings = self.drive.settings = self.tracker.settings = settings
+
+    def start(self, task: Task) -> None:
+        """Replace the task, or raise ValueError if the controller is not enabled."""
+        self.operation.require_enabled()
+        if not self.tracker.is_live(self.now):
+            self.tracker.forget()
+        if task.bends and not self.task.bends:
+            self._take_up.reset(self.kinematics.shape(self.motion.position, self.planned)[KNOBS])
+        self.task, self.moving, self._commanding = task, True, True
+
+    def observe_drive(self, positions: Mapping[int, float]) -> None:
+        """Take the drive's positions, by joint index."""
+        self.drive.observe(self.now, positions, self.motion.position)
+        if self._mock:
+            # Even braking would be from an assumed position, so commands stop at once.
+            self._mock = self._commanding = False
+            self.operation.request("disable", "a drive appeared while in mock mode")
+        if not self._located and not self.drive.silence(self.now):
+            self._located, self.homed = True, not self.history
+            self.history = self.kinematics.knob_map.rest(self.drive.joints(self.joints)[KNOBS])
+            self._measure(self.drive.joints(self.joints))
+        if self._enables_itself and not self._obstacle():
+            self.operation.request("enable")
+        if self._commanding and not self._releasing:
+            self._release(self.drive.judge(self.now, self.motion.position, self.motion.velocity))
+
+    def observe_tracker(self, pose: Pose) -> None:
+        """Take a tracked pose. With no drive, nothing that it sees is the model's doing."""
+        if self._located:
+            self.tracker.observe(self.now, pose)
+
+    def step(self, now: float, dt: float) -> Joints | None:
+        """Advance by `dt` [s] to `now`. Returns the command, or None if there is none to give."""
+        self.now = now
+        if self._located and (silence := self.drive.silence(now)):
+            self.homed = not self.history
+            self._release(silence if self._commanding else "")
+        if self._releasing and self.at_rest:
+            self._commanding = self._releasing = False
+        if self._commanding:
+            self._advance(dt)
+        self._measure(self.drive.joints(self.motion.position))
+        self.tracker.expect(now, self._modelled)
+        if not self._commanding:
+            self._resume_from_feedback()
+            return None
+        return self.motion.position
+
+    def _advance(self, dt: float) -> None:
+        if isinstance(stream := self.task, Stream):
+            self._watch(stream)
+        task = self.task
+        aim = task.aim(self.now)
+        if task.bends:
+            each = zip(aim.position, self.tracker.correction, strict=True)
+            aim = aim._replace(position=[wanted - error for wanted, error in each])
+            aim = self._take_up.joints(aim, self.planned, self.drive.lag)
+        goal, velocity, _ = self._interlock(aim)
+        self.motion.step(goal, velocity, dt)
+        self.planned = self.kinematics.knob_map.advance(self.motion.position[KNOBS], self.planned)
+        if self.motion.is_at(aim.position):
+            self._arrive(task)
+
+    def _watch(self, stream: Stream) -> None:
+        if self.now - stream.heard <= self.settings.stream_timeout:
+            return
+        each = zip(stream.velocity, self.motion.velocity, self.probe.max_speed, strict=True)
+        if any(max(abs(streamed), abs(own)) > RESTING * top for streamed, own, top in each):
+            self.operation.fault(f"the stream of {stream.kind} stalled in mid-motion")
+        else:
+            # An insertion that the interlock held back must not happen later, unasked.
+            last = (self.motion.stop[INSERTION], *stream.last[ROTATION:])
+            self.task = Goal(last if self.is_bent(self.shape) else stream.last, bends=stream.bends)
+
+    def _interlock(self, aim: Aim) -> Aim:
+        """Let insertion move only while the tip is nearly straight."""
+        insertion = self.motion.axes[INSERTION]
+        if insertion.is_at(aim.position[INSERTION]):
+            return aim
+        stop = self.motion.stop
+        bent = self.is_bent(self.shape) or self.is_bent(self.kinematics.shape(stop, self.planned))
+        bending = self.is_bent(self.kinematics.shape(aim.position, self.planned))
+        # A goal inserts first and bends afterwards. A stream's bend cannot wait.
+        held = [INSERTION] if bent or (bending and not isinstance(self.task, Goal)) else []
+        if bending and (insertion.velocity or not held):
+            held += [FLEXION, LATERAL]
+        position, velocity = list(aim.position), list(aim.velocity)
+        for joint in held:
+            position[joint], velocity[joint] = stop[joint], 0.0
+        return Aim(position, velocity)
+
+    def is_bent(self, shape: Sequence[float]) -> bool:
+        """Whether the tip is bent too far for insertion to move."""
+        return math.hypot(*shape[KNOBS]) > self.probe.insertion_bend_limit
+
+    def _arrive(self, task: Task) -> None:
+        if isinstance(task, Goal) and len(task.positions) > 1:
+            task.positions.popleft()
+        elif isinstance(task, Goal) or (isinstance(task, Trajectory) and self.now >= task.end):
+            self.homed |= isinstance(task, Homing)
+            self.moving = False
+
+    def _measure(self, joints: Joints) -> None:
+        if joints != self.joints or not self._commanding:
+            self.joints = joints
+            self.history = self.kinematics.knob_map.advance(joints[KNOBS], self.history)
+            self._modelled = self.kinematics.shape(joints, self.history)
+
+    def _release(self, fault: str) -> None:
+        """On a fault of the drive, brake and then leave it to hold where it is."""
+        if fault:
+            self._releasing = True
+            self.operation.fault(fault)
+
+    def _resume_from_feedback(self) -> None:
+        self.motion.reset(self.joints)
+        self.planned, self.task, self.moving = self.history, Goal(self.motion.position), False
+
+    def _obstacle(self) -> str:
+        if self._mock:
+            return ""
+        if self._simulated_file:
+            return "probe_file is of a simulated probe"
+        return "still braking" if self._releasing else self.drive.obstacle(self.now)
+
+    def _on_new_state(self) -> None:
+        """Whatever the change, the task is dropped and the probe brakes."""
+        self._enables_itself = False
+        self.task = Goal(self.motion.stop)
+        if self.operation.state is State.DISABLED:
+            self._releasing = self._commanding
+        elif self.operation.enabled and self._mock:
+            self._releasing = False
+        elif self.operation.enabled and not self._commanding:
+            self._measure(self.drive.joints(self.motion.position))
+            self._resume_from_feedback()
+            self.drive.forgive(self.motion.position)
+            self._commanding = True

@@ -1,0 +1,91 @@
+"""What the drive reports, and whether it can be trusted."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from tee_ik_node.control.settings import ControlSettings
+from tee_ik_node.probe import JOINTS, Joints, Probe, joint_indices, quantity
+
+FROZEN = 0.25  # Travel with no change in the reading, as a share of the following error's limit.
+AT_LIMIT = 0.1  # Likewise: how far past a limit a joint may be found, and still be enabled.
+LAG_MEMORY = 0.998  # Per report in motion.
+LONGEST_LAG = 0.1  # [s]
+
+
+class Drive:
+    """The drive's feedback. Joints that the drive does not have are taken to be as commanded.
+
+    Attributes:
+        settings: May be replaced, to change the thresholds.
+        lag: How long the feedback trails the commands [s], measured while they move.
+    """
+
+    def __init__(self, settings: ControlSettings, probe: Probe) -> None:
+        self.settings = settings
+        self.lag = 0.0
+        self._probe = probe
+        self._heard = dict.fromkeys(joint_indices(settings.drive_joints), -math.inf)
+        self._positions: dict[int, float] = {}
+        self._commanded_at_change: dict[int, float] = {}
+        self._wrong_since: dict[int, float] = {}
+        self._trailing = self._moving = 0.0
+
+    def joints(self, commanded: Sequence[float]) -> Joints:
+        return tuple([self._positions.get(joint, value) for joint, value in enumerate(commanded)])
+
+    def observe(self, now: float, positions: Mapping[int, float], commanded: Joints) -> None:
+        """Take a report, by joint index. An absurd one raises ValueError and changes nothing."""
+        for joint, value in positions.items():
+            low, high = self._probe.lower[joint], self._probe.upper[joint]
+            if not abs(value - (low + high) / 2) <= high - low + math.tau:
+                raise ValueError(f"{JOINTS[joint]} cannot be at {quantity(joint, value)}")
+        for joint in positions.keys() & self._heard:
+            if positions[joint] != self._positions.get(joint):
+                self._commanded_at_change[joint] = commanded[joint]
+            self._positions[joint], self._heard[joint] = positions[joint], now
+
+    def silence(self, now: float) -> str:
+        """Which joints have no fresh feedback, in words; or ""."""
+        oldest = now - self.settings.feedback_timeout
+        names = [JOINTS[joint] for joint, heard in self._heard.items() if heard < oldest]
+        return f"stale feedback: the drive does not report {', '.join(names)}" if names else ""
+
+    def obstacle(self, now: float) -> str:
+        """Why commands cannot start from the reported position; or ""."""
+        measured = self.joints(self._probe.rest)
+        each = zip(measured, self._probe.clip(measured), self._limits, strict=True)
+        outside = any(abs(value - allowed) > AT_LIMIT * limit for value, allowed, limit in each)
+        return self.silence(now) or (self._probe.violation(measured) if outside else "")
+
+    def forgive(self, commanded: Joints) -> None:
+        """Judge the drive afresh, from commands that start at its position."""
+        self._commanded_at_change = dict(enumerate(commanded))
+        self._wrong_since.clear()
+
+    def judge(self, now: float, commanded: Joints, velocity: Joints) -> str:
+        """Compare the latest report with the commands, and return the fault that it shows or ""."""
+        self._measure_lag(commanded, velocity)
+        for joint, position in self._positions.items():
+            error, limit = abs(commanded[joint] - position), self._limits[joint]
+            travel = abs(commanded[joint] - self._commanded_at_change[joint])
+            frozen = min(travel, error) > FROZEN * limit
+            if not frozen and error <= limit:
+                self._wrong_since.pop(joint, None)
+            elif now - self._wrong_since.setdefault(joint, now) >= self.settings.fault_delay:
+                cause = "frozen sensor or blocked drive" if frozen else "following error"
+                return f"{cause}: {JOINTS[joint]} is {quantity(joint, error)} from its command"
+        return ""
+
+    @property
+    def _limits(self) -> Joints:
+        return self.settings.max_following_error
+
+    def _measure_lag(self, commanded: Joints, velocity: Joints) -> None:
+        """Regress the following error on the commanded speed."""
+        if any(velocity):
+            trailing = sum((commanded[j] - x) * velocity[j] for j, x in self._positions.items())
+            moving = sum(velocity[joint] ** 2 for joint in self._positions)
+            self._trailing = LAG_MEMORY * self._trailing + trailing
+            self._moving = LAG_MEMORY * self._moving + moving
+            # The added one keeps the estimate near zero until there has been real motion.
+            self.lag = min(max(self._trailing / (self._moving + 1.0), 0.0), LONGEST_LAG)

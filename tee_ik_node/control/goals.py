@@ -1,0 +1,158 @@
+"""Everything that the probe can be asked to do, checked and turned into the controller's tasks."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tee_ik_node.aim import aim, look_at
+from tee_ik_node.control.controller import ProbeController
+from tee_ik_node.control.tasks import Goal, Homing, Stream, Trajectory
+from tee_ik_node.geometry import Pose, Vector
+from tee_ik_node.probe import INSERTION, JOINTS, OMNIPLANE, ROTATION, Joints
+from tee_ik_node.solution import Solution
+
+ROUNDING = 1e-4  # [m or rad] past a limit, as when a limit was typed with few digits.
+OVERSHOOT = 0.1  # A stream may pass a limit by this share of the joint's range, and is clipped.
+NO_INSERTION = 1e-4  # [m]
+CHECKED_POINTS = 200
+
+
+class Goals:
+    """A `move` is a goal that is planned to, and a `servo` is one setpoint of a stream.
+
+    Joints are keyed by their index in `JOINTS`; poses and points are in `base_link`. A request
+    that cannot be carried out raises ValueError, and the probe goes on with what it was doing.
+    """
+
+    def __init__(self, controller: ProbeController) -> None:
+        self._controller = controller
+        self._kinematics = controller.kinematics
+        self._probe = controller.probe
+
+    def move_joints(self, positions: Mapping[int, float]) -> None:
+        """Move some joints. The others finish an earlier goal for joints, or stay."""
+        controller, task = self._controller, self._controller.task
+        others = list(controller.motion.stop)
+        if type(task) is Goal and not task.bends:
+            deferred = controller.is_bent(controller.shape)
+            others = [others[INSERTION] if deferred else task.positions[-1][INSERTION]]
+            others += task.positions[-1][ROTATION:]
+        joints = tuple(positions.get(joint, value) for joint, value in enumerate(others))
+        if violation := self._probe.violation(joints, ROUNDING):
+            raise ValueError(violation)
+        if self._cannot_insert(self._kinematics.shape(joints, controller.planned)):
+            if abs(joints[INSERTION] - others[INSERTION]) > NO_INSERTION:
+                raise ValueError(self._too_bent)
+            joints = (others[INSERTION], *joints[ROTATION:])
+        controller.start(Goal(joints))
+
+    def servo_joints(self, positions: Mapping[int, float]) -> None:
+        stream = self._stream("joints", bends=False)
+        joints = tuple(positions.get(joint, value) for joint, value in enumerate(stream.last))
+        allowed = self._probe.clip(joints)
+        each = zip(joints, allowed, self._probe.lower, self._probe.upper, strict=True)
+        if not all(abs(x - y) <= OVERSHOOT * (high - low) + ROUNDING for x, y, low, high in each):
+            raise ValueError(self._probe.violation(joints))
+        self._feed(stream, allowed)
+
+    def move_pose(self, pose: Pose) -> Solution:
+        """Give `tip` this orientation. Insertion stays if the tip is and remains bent."""
+        solution = self._solve(pose)
+        if not solution.success:
+            raise ValueError(solution.message)
+        self._controller.start(Goal(solution.shape, bends=True))
+        return solution
+
+    def servo_pose(self, pose: Pose) -> None:
+        """Follow the orientation, or the nearest reachable one."""
+        self._feed(self._stream("poses", bends=True), self._solve(pose).shape)
+
+    def move_target(self, point: Vector) -> None:
+        """Bring a point to the middle of the fan. Insertion moves only if the tip is straight."""
+        controller = self._controller
+        held = (INSERTION, OMNIPLANE) if controller.is_bent(controller.shape) else (OMNIPLANE,)
+        present = controller.motion.stop
+        solution = look_at(self._kinematics, point, present, controller.planned, held=held)
+        if not solution.success:
+            raise ValueError(solution.message)
+        controller.start(Goal(solution.shape, bends=True))
+
+    def servo_target(self, point: Vector) -> None:
+        """Keep a point on the fan's centre line, with insertion and omniplane still."""
+        stream = self._stream("targets", bends=True)
+        self._feed(stream, aim(self._kinematics, point, stream.last, stream.first))
+
+    def follow(
+        self,
+        joints: Sequence[int],
+        times: NDArray[np.float64],
+        positions: NDArray[np.float64],
+        velocities: NDArray[np.float64] | None = None,
+    ) -> None:
+        """Pass through `positions` (points, joints) at rising `times` [s from now]."""
+        controller = self._controller
+        points = np.tile(controller.motion.stop, (len(times) + 1, 1))
+        points[1:, joints] = positions
+        for extreme in (points.min(axis=0), points.max(axis=0)):
+            if violation := self._probe.violation(extreme.tolist(), ROUNDING):
+                raise ValueError(violation)
+        self._check_insertion(points)
+        speeds = None
+        if velocities is not None:
+            speeds = np.zeros_like(points)
+            speeds[0, joints] = np.take(controller.motion.velocity, joints)
+            top = np.array(self._probe.max_speed)
+            speeds[1:, joints] = np.clip(velocities, -top[joints], top[joints])
+        first = int(times[0] <= 0)  # Otherwise the first segment leads from here.
+        when = controller.now + np.append(0.0, times)[first:]
+        controller.start(
+            Trajectory(when, points[first:], None if speeds is None else speeds[first:])
+        )
+
+    def home(self) -> None:
+        """Bend each way by more than the backlash, which makes the history known, and straighten."""
+        insertion, rotation, *_, omniplane = self._controller.motion.stop
+        x, y = self._kinematics.knob_map.backlash
+        shapes = [(insertion, rotation, side * x, side * y, omniplane) for side in (-1, 1, 0)]
+        self._controller.start(Homing(*shapes, bends=True))
+
+    def _solve(self, pose: Pose) -> Solution:
+        present, history = self._controller.motion.stop, self._controller.planned
+        solution = self._kinematics.solve(pose, present, history)
+        if self._cannot_insert(solution.shape):
+            return self._kinematics.solve(pose, present, history, hold_insertion=True)
+        return solution
+
+    def _stream(self, kind: str, bends: bool) -> Stream:
+        """The running stream of this kind, or a new one that starts from here."""
+        controller, task = self._controller, self._controller.task
+        if isinstance(task, Stream) and task.kind == kind:
+            return task
+        here = controller.motion.stop
+        return Stream(
+            kind, bends, self._kinematics.shape(here, controller.planned) if bends else here
+        )
+
+    def _feed(self, stream: Stream, position: Joints) -> None:
+        self._controller.start(stream)
+        stream.add(self._controller.now, position)
+
+    def _cannot_insert(self, shape: Sequence[float]) -> bool:
+        """Whether the tip is bent both now and at `shape`, which leaves no moment to insert."""
+        return self._controller.is_bent(self._controller.shape) and self._controller.is_bent(shape)
+
+    def _check_insertion(self, points: NDArray[np.float64]) -> None:
+        moves = np.flatnonzero(abs(np.diff(points[:, INSERTION])) > 1e-9)
+        if np.ptp(points[:, INSERTION]) <= NO_INSERTION:
+            return
+        history = self._controller.planned
+        for index in np.union1d(moves, moves + 1)[:: 1 + len(moves) // CHECKED_POINTS]:
+            if self._controller.is_bent(self._kinematics.shape(points[index].tolist(), history)):
+                raise ValueError(f"at point {max(index, 1)}, {self._too_bent}")
+
+    @property
+    def _too_bent(self) -> str:
+        limit = math.degrees(self._probe.insertion_bend_limit)
+        return f"{JOINTS[INSERTION]} cannot move while the tip is bent past {limit:.3g}°"

@@ -1,0 +1,52 @@
+"""What can be set on the probe's controller."""
+
+import math
+from dataclasses import dataclass, field
+
+from anfis_ros.settings import Settings, setting
+from tee_ik_node.probe import JOINTS, Probe, joint_indices
+from tee_ik_node.solvers import SOLVERS
+
+
+@dataclass(frozen=True)
+class ControlSettings(Settings):
+    """The probe, what drives it, and when to call it a fault."""
+
+    probe: Probe = field(default_factory=Probe)
+    probe_file: str = setting("", "A probe file from `anfis calibrate`; none for an ideal probe")
+    hardware: str = setting(
+        "mock",
+        "mock: no drive. sim: enabled once the drive reports. real: waits for `enable`",
+        choices=("mock", "sim", "real"),
+    )
+    solver: str = setting("exact", "IK solver for poses", choices=tuple(SOLVERS))
+    drive_joints: tuple[str, ...] = setting(
+        JOINTS, "The joints that the drive has, in the order of forward_position_commands"
+    )
+    feedback_timeout: float = setting(0.25, "Age of stale feedback [s]", low=0.01, live=True)
+    stream_timeout: float = setting(0.25, "Silence that ends a stream [s]", low=0.01, live=True)
+    tracker_timeout: float = setting(0.25, "Silence of a lost tracker [s]", low=0.01, live=True)
+    max_following_error: tuple[float, ...] = setting(
+        (0.005, *[math.radians(15)] * 4), "Of each joint [m, rad]", low=1e-5, live=True
+    )
+    fault_delay: float = setting(
+        0.15, "How long a drive may be frozen or off its command [s]", low=0, live=True
+    )
+    tracker_smoothing: float = setting(
+        0.25, "Time constant of the tracker's loop [s]", low=0.05, high=60, live=True
+    )
+    max_correction: float = setting(
+        math.radians(30), "Most that the tracker may differ from the model [rad]", low=0, high=1.5
+    )
+    reversal_band: float = setting(
+        math.radians(0.1), "Least change of bend worth crossing backlash for [rad]", low=0, high=0.1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.max_following_error) != len(JOINTS):
+            raise ValueError(f"max_following_error needs a value for each of {', '.join(JOINTS)}")
+        try:
+            joint_indices(self.drive_joints or [""])
+        except ValueError as error:
+            raise ValueError(f"drive_joints: {error}") from None

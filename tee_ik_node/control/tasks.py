@@ -1,0 +1,138 @@
+"""What the probe can be busy with. A task says where the joints should be at each moment."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tee_ik_node.probe import JOINTS, Joints
+
+STILL = (0.0,) * len(JOINTS)
+
+
+class Aim(NamedTuple):
+    """Five joints, or a shape, with the rates of change that are known."""
+
+    position: Sequence[float]
+    velocity: Sequence[float] = STILL
+    acceleration: Sequence[float] = STILL
+
+
+class Goal:
+    """Positions to reach one after another. The last is held.
+
+    Attributes:
+        bends: Whether positions are shapes, with bends in place of the knobs. All tasks have it.
+    """
+
+    def __init__(self, *positions: Sequence[float], bends: bool = False) -> None:
+        self.bends = bends
+        self.positions = deque(positions)
+
+    def aim(self, now: float) -> Aim:
+        return Aim(self.positions[0])
+
+
+class Homing(Goal):
+    """A goal whose completion makes the knobs' history known."""
+
+
+class Trajectory:
+    """Joints (points, 5) at rising times [s], joined by cubics with the given velocities.
+
+    Without velocities they are joined by straight lines, as ros2_control joins them.
+    """
+
+    bends = False
+
+    def __init__(self, times: ArrayLike, points: ArrayLike, velocities: ArrayLike | None) -> None:
+        self._times: list[float] = np.asarray(times).tolist()
+        self._points = np.asarray(points)
+        self._velocities = None if velocities is None else np.asarray(velocities)
+        self.end = self._times[-1]
+
+    def aim(self, now: float) -> Aim:
+        i = bisect_right(self._times, now)
+        if not 0 < i < len(self._times):
+            return Aim(self._points[max(i - 1, 0)].tolist())
+        span = self._times[i] - self._times[i - 1]
+        t = now - self._times[i - 1]
+        start, slope = self._points[i - 1], (self._points[i] - self._points[i - 1]) / span
+        if self._velocities is None:
+            return Aim((start + t * slope).tolist(), slope.tolist())
+        first, last = self._velocities[i - 1 : i + 1]
+        square, cube = (3 * slope - 2 * first - last) / span, (first + last - 2 * slope) / span**2
+        position = start + t * (first + t * (square + t * cube))
+        return Aim(position.tolist(), (first + t * (2 * square + 3 * t * cube)).tolist())
+
+
+class Stream:
+    """Setpoints as they arrive, carried forward along a parabola through the latest ones.
+
+    A joint whose setpoints fit no parabola, as with a step or mere noise, is not carried forward.
+
+    Attributes:
+        kind: What is being streamed. A message of another kind starts a new stream.
+        first, last: The first and the latest setpoint.
+        heard: When the latest arrived [s].
+        velocity: Its rate of change.
+    """
+
+    WINDOW = 0.15  # [s]
+    FEWEST = 5
+    WORST_FIT = 0.12  # As a share of the distance covered in the window.
+    LONGEST_INTERVAL = 0.12  # [s]
+
+    def __init__(self, kind: str, bends: bool, first: Joints) -> None:
+        self.kind, self.bends = kind, bends
+        self.first = self.last = first
+        self.heard = self._horizon = 0.0
+        self.velocity: Sequence[float] = STILL
+        self._acceleration: Sequence[float] = STILL
+        self._samples: deque[tuple[float, ...]] = deque(maxlen=200)
+
+    def add(self, now: float, position: Joints) -> None:
+        samples = self._samples
+        if samples and samples[-1][0] == now:
+            samples.pop()
+        samples.append((now, *position))
+        while len(samples) > self.FEWEST and samples[0][0] < now - self.WINDOW:
+            samples.popleft()
+        self.heard, self.last = now, position
+        self.velocity = self._acceleration = STILL
+        if len(samples) >= self.FEWEST:
+            self._fit()
+
+    def aim(self, now: float) -> Aim:
+        age = now - self.heard
+        if age > self._horizon:
+            return Aim(self.last)
+        return ahead(Aim(self.last, self.velocity, self._acceleration), [age] * len(JOINTS))
+
+    def _fit(self) -> None:
+        table = np.array(self._samples)
+        times, values = table[:, 0] - self.heard, table[:, 1:]
+        interval = -float(times[0]) / (len(times) - 1)
+        self._horizon = 2 * interval + 0.01 if interval < self.LONGEST_INTERVAL else 0.0
+        basis = np.vander(times, 3)
+        parabola = np.linalg.lstsq(basis, values, rcond=None)[0]
+        misfit = abs(basis @ parabola - values).max(axis=0)
+        smooth = (misfit < self.WORST_FIT * np.ptp(values, axis=0)) & (values[-1] != values[-2])
+        self._acceleration = (2 * parabola[0] * smooth).tolist()
+        self.velocity = (parabola[1] * smooth).tolist()
+
+
+Task = Goal | Trajectory | Stream
+
+
+def ahead(aim: Aim, leads: Sequence[float]) -> Aim:
+    """Where `aim` will be once each joint's lead [s] has passed."""
+    each = list(zip(*aim, leads, strict=True))
+    return Aim(
+        [x + (v + a * t / 2) * t for x, v, a, t in each],
+        [v + a * t for _, v, a, t in each],
+        aim.acceleration,
+    )

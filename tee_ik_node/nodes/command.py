@@ -1,0 +1,154 @@
+"""tee_command_node: goals and streams in, joint commands and the probe's state out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from anfis_suite.msg import ProbeState
+from geometry_msgs.msg import PointStamped, PoseStamped
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from anfis_ros import trajectory
+from anfis_ros.controller import ControllerNode
+from anfis_ros.node import LATCHED, RELIABLE, STREAM
+from anfis_ros.settings import setting
+from tee_ik_node.control import ControlSettings, Goals, ProbeController
+from tee_ik_node.description import urdf_joints
+from tee_ik_node.forward import pose_of
+from tee_ik_node.geometry import Pose, Vector
+from tee_ik_node.nodes.frames import Frames
+from tee_ik_node.nodes.messages import write_pose
+from tee_ik_node.nodes.readings import named_joints, tracked_pose
+from tee_ik_node.probe import FLEXION, JOINTS, OMNIPLANE, Joints, joint_indices
+
+NOTABLE_MISS = 0.001  # [m]
+
+
+@dataclass(frozen=True)
+class CommandSettings(ControlSettings):
+    frame_prefix: str = setting("", "Goes before the name of each frame")
+    rate: float = setting(250.0, "Commands per second", low=10, high=2000)
+    state_rate: float = setting(50.0, "Reports of the state per second", low=1, high=2000)
+
+
+class CommandNode(ControllerNode[CommandSettings]):
+    def __init__(self) -> None:
+        super().__init__("tee_command_node", CommandSettings())
+        self._controller = controller = ProbeController(self.settings)
+        self._goals = goals = Goals(controller)
+        self._frames = Frames(self, self.settings.frame_prefix)
+        self._driven = joint_indices(self.settings.drive_joints)
+        self._next_report = 0.0
+        self._reported: object = None
+
+        self._commands = self.create_publisher(JointState, "joint_commands", RELIABLE)
+        self._forward = self.create_publisher(
+            Float64MultiArray, "forward_position_commands", RELIABLE
+        )
+        self._setpoint = self.create_publisher(JointState, "setpoint_js", RELIABLE)
+        self._measured = self.create_publisher(JointState, "measured_js", RELIABLE)
+        self._display = self.create_publisher(JointState, "joint_states", RELIABLE)
+        self._tip = self.create_publisher(PoseStamped, "measured_cp", RELIABLE)
+        self._state = self.create_publisher(ProbeState, "probe_state", LATCHED)
+
+        self.subscribe(JointState, "move_jp", lambda m: goals.move_joints(named_joints(m)))
+        self.subscribe(PoseStamped, "move_cp", self._move_pose)
+        self.subscribe(PointStamped, "move_target", lambda m: goals.move_target(self._point(m)))
+        self.subscribe(JointTrajectory, "joint_trajectory", self._follow)
+        for kind, topic, handler in (
+            (JointState, "servo_jp", lambda m: goals.servo_joints(named_joints(m))),
+            (PoseStamped, "servo_cp", lambda m: goals.servo_pose(self._pose(m))),
+            (PointStamped, "servo_target", lambda m: goals.servo_target(self._point(m))),
+            (JointState, "drive_states", lambda m: controller.observe_drive(named_joints(m))),
+            (PoseStamped, "tracker_pose", self._track),
+        ):
+            self.subscribe(kind, topic, handler, STREAM)
+        self.create_service(Trigger, "home", self._home)
+        self.supervise(controller, self.settings.rate, self._step)
+
+    def reconfigure(self, settings: CommandSettings) -> None:
+        self._controller.configure(settings)
+
+    def _pose(self, message: PoseStamped) -> Pose:
+        return self._frames.pose(message, self._controller.probe, self._controller.shape)
+
+    def _point(self, message: PointStamped) -> Vector:
+        return self._frames.point(message, self._controller.probe, self._controller.shape)
+
+    def _move_pose(self, message: PoseStamped) -> None:
+        miss = self._goals.move_pose(self._pose(message)).position_error
+        if miss > NOTABLE_MISS:
+            self.warn(
+                "position", f"move_cp: the tip will be {1000 * miss:.3g} mm from that position"
+            )
+
+    def _follow(self, message: JointTrajectory) -> None:
+        times, positions, velocities = trajectory.read(message, JOINTS)
+        times = times + self.seconds_until(message.header.stamp)
+        joints = joint_indices(message.joint_names)
+        self._goals.follow(joints, times, positions, velocities if len(velocities) else None)
+
+    def _track(self, message: PoseStamped) -> None:
+        controller = self._controller
+        pose = tracked_pose(message, self._frames, controller.probe, controller.shape)
+        controller.observe_tracker(pose)
+
+    def _home(self, _request: Any, response: Any) -> Any:
+        try:
+            self._goals.home()
+            response.success, response.message = True, "homing; probe_state says when it is done"
+        except ValueError as error:
+            response.message = str(error)
+        return response
+
+    def _step(self, now: float, dt: float) -> None:
+        if command := self._controller.step(now, dt):
+            self._send(command)
+        if now >= self._next_report and self._controller.located:
+            period = 1 / self.settings.state_rate
+            self._next_report = max(self._next_report + period, now + period / 2)
+            self._report_joints()
+            self._report_state()
+
+    def _send(self, command: Joints) -> None:
+        velocity = self._controller.motion.velocity
+        positions = [command[joint] for joint in self._driven]
+        message = self._joint_state(self.settings.drive_joints, positions)
+        message.velocity = [velocity[joint] for joint in self._driven]
+        self._commands.publish(message)
+        if self._forward.get_subscription_count():
+            self._forward.publish(Float64MultiArray(data=positions))
+
+    def _report_joints(self) -> None:
+        controller = self._controller
+        probe, joints, shape = controller.probe, controller.joints, controller.shape
+        setpoint = self._joint_state(JOINTS, controller.motion.position)
+        setpoint.velocity = controller.motion.velocity
+        self._setpoint.publish(setpoint)
+        self._measured.publish(self._joint_state(JOINTS, joints))
+        self._display.publish(self._joint_state(*urdf_joints(probe, joints, shape)))
+        tip = PoseStamped()
+        tip.header.stamp, tip.header.frame_id = self.stamp, self._frames.name("base_link")
+        write_pose(pose_of(probe, shape), tip.pose)
+        self._tip.publish(tip)
+
+    def _report_state(self) -> None:
+        controller = self._controller
+        fields = {
+            "bend": controller.shape[FLEXION:OMNIPLANE],
+            "history": controller.history,
+            "homed": controller.homed,
+            "tracked": controller.tracker.is_live(self.now),
+            "moving": controller.moving,
+        }
+        if (controller.joints, fields) != self._reported:
+            self._reported = controller.joints, fields
+            joints = self._joint_state(JOINTS, controller.joints)
+            self._state.publish(ProbeState(joints=joints, **fields))
+
+    def _joint_state(self, names: Any, positions: Any) -> JointState:
+        message = JointState(name=list(names), position=positions)
+        message.header.stamp = self.stamp
+        return message

@@ -1,0 +1,101 @@
+"""tee_record_node: streams the calibration motion to the command node, logs it, and exits."""
+
+from dataclasses import dataclass, field
+
+from anfis_suite.msg import OperatingState
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import JointState
+
+from anfis_ros.node import LATCHED, RELIABLE, STREAM, SuiteNode
+from anfis_ros.recorder import CsvLog
+from anfis_ros.settings import Settings, setting
+from anfis_ros.start import Finished
+from anfis_ros.state import State
+from tee_ik_node.calibration.motion import DURATION, CalibrationMotion
+from tee_ik_node.nodes.frames import Frames
+from tee_ik_node.nodes.readings import named_joints, tracked_pose
+from tee_ik_node.probe import JOINTS, OMNIPLANE, ROTATION, Probe
+
+TURNED = slice(ROTATION, OMNIPLANE)
+COLUMNS = ("time", *JOINTS[TURNED], "qx", "qy", "qz", "qw", "x", "y", "z")
+RATE = 50.0  # [Hz]
+TRACKER_PATIENCE = 5.0  # [s]
+
+
+@dataclass(frozen=True)
+class RecordSettings(Settings):
+    probe: Probe = field(default_factory=Probe)
+    frame_prefix: str = setting("", "Goes before the name of each frame")
+    log: str = setting("probe.csv", "The log to write; it must not exist")
+    duration: float = setting(DURATION, "Length of the motion [s]", low=1, high=3600)
+    seed: int = setting(0, "Chooses the motion; take another for a log to score on", low=0)
+
+
+class RecordNode(SuiteNode[RecordSettings]):
+    def __init__(self) -> None:
+        super().__init__("tee_record_node", RecordSettings())
+        self._frames = Frames(self, self.settings.frame_prefix)
+        self._log = CsvLog(self.settings.log, COLUMNS)
+        self._joints: dict[int, float] = {}
+        self._state = OperatingState()
+        self._tracked: float | None = None
+        self._motion: CalibrationMotion | None = None
+        self._began = 0.0
+        self._setpoints = self.create_publisher(JointState, "servo_jp", RELIABLE)
+        self.subscribe(OperatingState, "operating_state", self._note_state, LATCHED)
+        self.subscribe(JointState, "measured_js", self._note_undriven, STREAM)
+        self.subscribe(
+            JointState, "drive_states", lambda m: self._joints.update(named_joints(m)), STREAM
+        )
+        self.subscribe(PoseStamped, "tracker_pose", self._record, STREAM)
+        self.loop(RATE, self._step)
+
+    def wind_down(self) -> None:
+        self._log.close()
+        if self._log.rows:
+            path, rows = self._log.path, self._log.rows
+            self.get_logger().info(f"wrote {rows} rows. Next: anfis calibrate {path} -o probe.json")
+        else:
+            self._log.path.unlink()
+
+    def _note_state(self, message: OperatingState) -> None:
+        self._state = message
+
+    def _note_undriven(self, message: JointState) -> None:
+        """The drive's own reports are fresher, but it may not have every joint."""
+        self._joints = named_joints(message) | self._joints
+
+    def _record(self, message: PoseStamped) -> None:
+        if len(self._joints) == len(JOINTS):
+            joints = [self._joints[joint] for joint in range(len(JOINTS))]
+            position, orientation = tracked_pose(message, self._frames, self.settings.probe, joints)
+            self._tracked = self.now
+            if self._motion:
+                self._log.append([self.now - self._began, *joints[TURNED], *orientation, *position])
+
+    def _step(self, now: float, dt: float) -> None:
+        obstacle = self._obstacle(now)
+        if obstacle and self._motion:
+            raise ValueError(f"the recording stopped early: {obstacle}")
+        if obstacle:
+            if now > 2:
+                self.warn("waiting", f"waiting: {obstacle}")
+            return
+        if not self._motion:
+            settings, start = self.settings, [self._joints[joint] for joint in range(len(JOINTS))]
+            self._motion = CalibrationMotion(
+                settings.probe, start, settings.duration, settings.seed
+            )
+            self._began = now
+            self.get_logger().info(f"recording {self._motion.duration:.0f} s to {self._log.path}")
+        setpoint = JointState(name=list(JOINTS[TURNED]), position=self._motion(now - self._began))
+        self._setpoints.publish(setpoint)
+        if now - self._began > self._motion.duration:
+            raise Finished
+
+    def _obstacle(self, now: float) -> str:
+        if self._state.state != State.ENABLED.value or not self._setpoints.get_subscription_count():
+            return f"tee_command_node is not enabled. {self._state.reason}"
+        if self._tracked is None or now - self._tracked > TRACKER_PATIENCE:
+            return "there is no tracker_pose"
+        return ""

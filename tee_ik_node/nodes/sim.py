@@ -1,0 +1,44 @@
+"""tee_sim_node: a simulated probe with backlash, its drive and a tracker."""
+
+from dataclasses import dataclass, field
+
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import JointState
+
+from anfis_ros.node import RELIABLE, STREAM, SuiteNode
+from anfis_ros.settings import setting
+from tee_ik_node.nodes.messages import write_pose
+from tee_ik_node.nodes.readings import named_joints
+from tee_ik_node.probe import JOINTS, Probe
+from tee_ik_node.simulated import Imperfections, SimulatedProbe
+
+
+@dataclass(frozen=True)
+class SimSettings(Imperfections):
+    probe: Probe = field(default_factory=Probe)
+    frame_prefix: str = setting("", "Goes before the name of each frame")
+    rate: float = setting(250.0, "Steps and reports per second", low=10, high=2000)
+
+
+class SimNode(SuiteNode[SimSettings]):
+    def __init__(self) -> None:
+        super().__init__("tee_sim_node", SimSettings())
+        self._simulated = SimulatedProbe(self.settings.probe, self.settings)
+        self._states = self.create_publisher(JointState, "drive_states", RELIABLE)
+        self._poses = self.create_publisher(PoseStamped, "tracker_pose", RELIABLE)
+        self.subscribe(
+            JointState, "joint_commands", lambda m: self._simulated.command(named_joints(m)), STREAM
+        )
+        self.loop(self.settings.rate, self._step)
+
+    def _step(self, now: float, dt: float) -> None:
+        pose = self._simulated.step(dt)
+        state = JointState(name=list(JOINTS), position=self._simulated.joints)
+        state.header.stamp = self.stamp
+        self._states.publish(state)
+        if pose:
+            message = PoseStamped()
+            message.header.stamp = self.stamp
+            message.header.frame_id = self.settings.frame_prefix + "bend_base"
+            write_pose(pose, message.pose)
+            self._poses.publish(message)

@@ -1,0 +1,91 @@
+"""A probe file: all that calibration learned about one probe."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from anfis_core import files
+from tee_ik_node.geometry import checked_pose
+from tee_ik_node.hysteresis import CalibratedKnobs
+from tee_ik_node.knobs import IdealKnobs, KnobMap
+from tee_ik_node.mounting import Mounting
+from tee_ik_node.probe import Probe
+
+KIND = "probe"
+LONGEST_DELAY = 1.0  # [s]
+LENGTHS = ("bending_length", "rigid_length")
+LIMITS = ("flexion_limits", "lateral_limits")
+
+
+@dataclass(frozen=True)
+class ProbeFile:
+    """A calibrated probe.
+
+    Attributes:
+        lengths: The `LENGTHS` [m] that `mounting` goes with.
+        measured: Those of them that the logs determined. The others were assumed.
+        simulated: Whether the logs came from the simulated probe.
+        unusable: Why no node may run on this file, or "".
+        layout: The columns and units of the logs, so that more of them can be read.
+    """
+
+    knobs: CalibratedKnobs
+    mounting: Mounting
+    lengths: Mapping[str, float]
+    measured: tuple[str, ...] = ()
+    simulated: bool = False
+    unusable: str = ""
+    layout: Mapping[str, Any] = field(default_factory=dict)
+
+    def fit(self, probe: Probe) -> Probe:
+        """`probe` with the measured lengths, and with its knobs kept to the calibrated range."""
+        if self.unusable:
+            raise ValueError(f"probe_file cannot move a probe: {self.unusable}")
+        changes: dict[str, Any] = {name: self.lengths[name] for name in self.measured}
+        for name, cable in zip(LIMITS, self.knobs.cables, strict=True):
+            (low, high), (lowest, highest) = getattr(probe, name), cable.limits
+            if lowest >= high or highest <= low:
+                raise ValueError(f"probe_file was calibrated outside probe.{name}")
+            changes[name] = max(low, lowest), min(high, highest)
+        return dataclasses.replace(probe, **changes)
+
+    def save(self, path: str | Path) -> None:
+        content = vars(self) | {"knobs": self.knobs.to_dict(), "mounting": vars(self.mounting)}
+        files.save(path, KIND, content)
+
+    @classmethod
+    def load(cls, path: str | Path) -> ProbeFile:
+        loaded: ProbeFile = files.load(Path(path).expanduser(), {KIND: cls.from_dict})
+        return loaded
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> ProbeFile:
+        mounting = content["mounting"]
+        if (
+            not set(content["measured"]) <= set(LENGTHS)
+            or not 0 <= mounting["delay"] <= LONGEST_DELAY
+        ):
+            raise ValueError("its lengths or its tracker's delay make no sense")
+        return cls(
+            CalibratedKnobs.from_dict(content["knobs"]),
+            Mounting(
+                checked_pose(mounting["base"]), checked_pose(mounting["sensor"]), mounting["delay"]
+            ),
+            {name: float(content["lengths"][name]) for name in LENGTHS},
+            tuple(content["measured"]),
+            bool(content["simulated"]),
+            str(content["unusable"]),
+            dict(content["layout"]),
+        )
+
+
+def load_probe(probe: Probe, path: str) -> tuple[Probe, KnobMap]:
+    """The probe and its knob map as a probe file has them; with no `path`, the ideal ones."""
+    if not path:
+        return probe, IdealKnobs((probe.flexion_gain, probe.lateral_gain))
+    file = ProbeFile.load(path)
+    return file.fit(probe), file.knobs
