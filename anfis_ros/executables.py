@@ -8,4 +8,5 @@ EXECUTABLES = {
     "pam_control_node": "pam_control_node.nodes.control:ControlNode",
     "pam_sim_node": "pam_control_node.nodes.sim:SimNode",
     "pam_record_node": "pam_control_node.nodes.record:RecordNode",
+    "anfis_tour_node": "anfis_cli.demo.tour:TourNode",
 }

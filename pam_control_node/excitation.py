@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
+PAPER_PRESSURE = 5e5  # [Pa] the top of the range that the paper uses
 _EASE = 2.0  # [s] for the return to the lower limit at the end
 
 

@@ -23,7 +23,7 @@ class MuscleSettings(Settings):
     """A Festo DMSP-10 on a proportional regulator. The defaults are the paper's muscle."""
 
     length: float = setting(0.305, "Length with no pressure or load [m]", low=0.04, high=9.0)
-    load: float = setting(50.0, "Constant pull on the muscle [N]", low=0.0, high=630.0)
+    load: float = setting(50.0, "Constant pull on the muscle [N]", low=0.0, high=630.0, live=True)
     spring: float = setting(0.0, "Stiffness of an opposing spring [N/m]", low=0.0, high=1e6)
     friction: float = setting(12.0, "Sliding friction of the braid [N]", low=0.0, high=100.0)
     presliding: float = setting(0.012, "Strain over which friction builds up", low=0.001, high=0.1)

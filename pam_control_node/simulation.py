@@ -1,10 +1,13 @@
 """Open and closed loops, run as fast as they compute. Units are the plant's."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from anfis_core.memory import SeriesModel
 
 Array = NDArray[np.float64]
 
@@ -24,6 +27,38 @@ class Plant(Protocol):
 
     def step(self, command: float, dt: float) -> float:
         """Hold a command for dt [s] and return the new measurement."""
+
+
+class ModelPlant:
+    """A learned model as the plant, in its log's units, with an exact sensor."""
+
+    def __init__(self, model: "SeriesModel", command: float = 0.0) -> None:
+        self._state = model.start(command)
+        self.contraction = self.measured = self._state.output
+
+    def step(self, command: float, dt: float) -> float:
+        self.contraction = self.measured = self._state.step(command, dt)
+        return float(self.measured)
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A plant in other units, each given by its size in the plant's own."""
+
+    plant: Plant
+    command_unit: float
+    output_unit: float
+
+    @property
+    def contraction(self) -> float:
+        return self.plant.contraction / self.output_unit
+
+    @property
+    def measured(self) -> float:
+        return self.plant.measured / self.output_unit
+
+    def step(self, command: float, dt: float) -> float:
+        return self.plant.step(command * self.command_unit, dt) / self.output_unit
 
 
 class Law(Protocol):

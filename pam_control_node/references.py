@@ -1,0 +1,54 @@
+"""What the muscle is asked to do, as contraction [m] over time [s]."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+class Path:
+    """Knots joined by lines, or by cubics if they have velocities. It holds both ends."""
+
+    def __init__(
+        self,
+        times: Sequence[float] | Array,
+        positions: Sequence[float] | Array,
+        velocities: Sequence[float] | Array = (),
+    ) -> None:
+        self.times, self.positions = np.array(times, float), np.array(positions, float)
+        self._bends = None
+        if len(velocities) and len(self.times) > 1:
+            spans, rises = np.diff(self.times), np.diff(self.positions)
+            speeds = np.array(velocities, float)
+            self._bends = speeds[:-1] * spans - rises, speeds[1:] * spans - rises
+
+    def __call__(self, times: Array) -> Array:
+        """Positions at times (n,)."""
+        line: Array = np.interp(times, self.times, self.positions)
+        if self._bends is None:
+            return line
+        piece = np.searchsorted(self.times[1:-1], times)
+        start = self.times[piece]
+        share = np.clip((times - start) / (self.times[piece + 1] - start), 0.0, 1.0)
+        leaving, arriving = self._bends[0][piece], self._bends[1][piece]
+        cubic: Array = line + share * (1 - share) * ((1 - share) * leaving - share * arriving)
+        return cubic
+
+    def overshoot(self) -> float:
+        """A bound on how far the cubics stray from the lines [m]."""
+        return 0.0 if self._bends is None else float(np.abs(self._bends).max() / 4)
+
+
+def sine(time: Array, span: tuple[float, float], frequency: float) -> Array:
+    """A sine of a frequency [Hz] over the middle half of a span, rising from its trough."""
+    low, high = span
+    return low + (high - low) * (0.5 - 0.25 * np.cos(2 * np.pi * frequency * time))
+
+
+def steps(time: Array, span: tuple[float, float], frequency: float) -> Array:
+    """A staircase up and down the middle half of a span, with four steps to a cycle."""
+    low, high = span
+    levels = np.array([0.25, 0.5, 0.75, 0.5])
+    return low + (high - low) * levels[(4 * frequency * time).astype(int) % 4]

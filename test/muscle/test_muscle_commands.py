@@ -1,0 +1,91 @@
+import json
+
+import numpy as np
+import pytest
+
+from anfis_cli.main import main
+from anfis_cli.papers.pam import experiments
+from anfis_core import load
+from anfis_ros.resources import share
+from pam_control_node.excitation import excitation
+from pam_control_node.muscle import Muscle, MuscleSettings
+from pam_control_node.simulation import respond
+from pam_control_node.wiring import SIMULATOR_MODEL
+
+REMAKE = [
+    "simulate --excite --muscle sensor_step=5e-5 --log muscle.csv",
+    "identify muscle.csv --inputs command --outputs contraction -o muscle.json",
+]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def simulate(capsys):
+    def run(arguments):
+        assert main(["simulate", "--json", *arguments.split()]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_the_simulated_muscles_model_is_as_good_as_one_made_today():
+    assert [main(command.split()) for command in REMAKE] == [0, 0]
+    commands, time = excitation(100, 0.01, (0, 5e5), seed=7), np.arange(10000) * 0.01
+    truth = respond(Muscle(MuscleSettings(sensor_step=0.0)), commands, 0.01)
+    kept, fresh = (
+        np.sqrt(np.mean((load(path).predict(commands, time) - truth) ** 2))
+        for path in (share(SIMULATOR_MODEL), "muscle.json")
+    )
+    assert kept < 1.2 * fresh, f"make {SIMULATOR_MODEL} again with anfis {REMAKE}"
+
+
+def test_preview_beats_a_stream_which_beats_pi(simulate, tmp_path):
+    errors = [simulate(options)["rms_error"] for options in ("", "--stream", "--mode pi")]
+    assert errors == sorted(errors)
+    assert errors[0] < 4e-4
+    assert (tmp_path / "simulation.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_model_as_the_plant_is_the_same_by_name_or_by_file(simulate):
+    by_file = simulate(f"--duration 8 --plant {share(SIMULATOR_MODEL)}")
+    assert simulate("--duration 8 --plant model")["rms_error"] == by_file["rms_error"] < 1e-4
+
+
+def test_a_reference_table_is_converted_to_the_models_unit(simulate, tmp_path):
+    (tmp_path / "wanted.csv").write_text("Time (ms),reference [mm]\n0,0\n2000,20\n5000,20\n")
+    simulate("--reference wanted.csv --log run.csv")
+    last = np.loadtxt("run.csv", delimiter=",", skiprows=1)[-1]
+    np.testing.assert_allclose(last[[0, 2, 3]], [4.99, 0.02, 0.02], atol=4e-4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--muscle weight=3", "choose from length, load"),
+        ("--muscle load=heavy", "NAME=NUMBER"),
+        ("--muscle load=-1", "load must be"),
+        ("--rate 0", "--rate"),
+        ("--frequency nan", "--frequency"),
+        ("--duration 1e9", "steps"),
+        ("--reference triangle", "sine, steps or a table"),
+        ("--limits 3 1", "limits"),
+        ("--log .", "exists"),
+        ("absent.json", "absent.json"),
+    ],
+)
+def test_simulate_names_what_is_wrong(capsys, arguments, words):
+    assert main(["simulate", *arguments.split()]) == 2
+    assert words in capsys.readouterr().err
+
+
+def test_every_figure_of_the_paper_is_met(tmp_path):
+    step, one_input, *others = experiments(tmp_path)
+    assert step.ours == pytest.approx(step.paper, rel=0.25)
+    assert one_input.ours > 5 * max(r.ours for r in others if r.name.startswith("Table 1"))
+    assert [r for r in others if r.paper and not r.ours <= r.paper] == []
+    assert sum(r.paper is not None for r in others) == 17
+    assert len(list(tmp_path.glob("pam_*.png"))) == 5

@@ -1,0 +1,193 @@
+"""The loop and the recorder as plain objects."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from anfis_core import Variable
+from anfis_core.memory import Recording, identify
+from pam_control_node.excitation import excitation
+from pam_control_node.loop import Loop, LoopSettings
+from pam_control_node.muscle import Muscle, MuscleSettings
+from pam_control_node.recording import Recorder, RecorderSettings
+from pam_control_node.references import Path
+from pam_control_node.simulation import respond
+
+DT = 0.01
+FINE = MuscleSettings(sensor_step=5e-5)
+NO_VELOCITIES = np.empty(0)
+
+
+def run(rig, muscle, seconds, each_tick=lambda: None, dt=lambda: DT):
+    """Rows of (command, true contraction)."""
+    rows, end = [], rig.time + seconds
+    while rig.time < end:
+        rig.sense(muscle.measured)
+        each_tick()
+        step = dt()
+        command = rig.step(step) or 0.0
+        rows.append((command, muscle.contraction))
+        muscle.step(command, step)
+    return np.array(rows)
+
+
+@pytest.fixture(scope="module")
+def model_in(tmp_path_factory):
+    """Makes a file of the simulated muscle, up to 4 bar, in given units and their sizes in SI."""
+    commands = excitation(100, 0.05, (0, 4e5))
+    readings = respond(Muscle(FINE), commands, 0.05)
+
+    def make(command_unit, pascals, length_unit, metres):
+        log = Recording(commands / pascals, readings / metres, np.arange(2000) * 0.05)
+        path = tmp_path_factory.mktemp("model") / "model.json"
+        identify(log, [Variable("u", command_unit)], [Variable("s", length_unit)]).save(path)
+        return str(path)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    "units", [("bar", 1e5, "mm", 1e-3), ("kPa", 1e3, "cm", 1e-2), ("V", 0.6e5, "m", 1.0)]
+)
+def test_a_model_in_any_units_takes_metres_and_gives_pascals(model_in, units):
+    loop, muscle = Loop(LoopSettings(model=model_in(*units), pascals_per_volt=0.6e5)), Muscle(FINE)
+    assert loop.limits == pytest.approx((0, 4e5))
+    run(loop, muscle, 0.1)
+    loop.move(0.015)
+    assert run(loop, muscle, 3.0)[-1, 1] == pytest.approx(0.015, abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("units", "words"),
+    [(("", 1e5, "mm", 1e-3), "u has no unit"), (("bar", 1e5, "deg", 1e-3), "s is in deg")],
+)
+def test_a_model_with_unknown_units_is_refused(model_in, units, words):
+    with pytest.raises(ValueError, match=words):
+        Loop(LoopSettings(model=model_in(*units)))
+
+
+def test_a_model_in_volts_needs_the_regulators_gain_on_real_hardware(model_in):
+    with pytest.raises(ValueError, match="pascals_per_volt"):
+        Loop(LoopSettings(hardware="real", model=model_in("V", 1e5, "mm", 1e-3)))
+
+
+def test_a_new_model_is_taken_with_no_bump_and_brings_its_limit(model_in):
+    loop, muscle = Loop(LoopSettings()), Muscle(FINE)
+    loop.move(0.015)
+    last = run(loop, muscle, 4.0)[-1, 0]
+    with pytest.raises(ValueError, match="other units"):
+        loop.configure(replace(loop.settings, model=model_in("bar", 1e5, "mm", 1e-3)))
+    loop.configure(replace(loop.settings, model=model_in("Pa", 1.0, "m", 1.0)))
+    rows = run(loop, muscle, 3.0)
+    assert loop.limits == (0, 4e5)
+    assert abs(rows[0, 0] - last) < 2e3
+    np.testing.assert_allclose(rows[:, 1], 0.015, atol=5e-4)
+
+
+def test_one_given_gain_leaves_the_other_derived():
+    derived = Loop(LoopSettings(mode="pi")).controller.gains
+    assert Loop(LoopSettings(mode="pi", kp=1e6)).controller.gains == replace(derived, kp=1e6)
+
+
+def sine_error(send, dt=lambda: DT):
+    def sine(time):
+        return 0.02 - 0.011 * np.cos(2 * np.pi * 0.16 * time)
+
+    loop, muscle, errors = Loop(LoopSettings()), Muscle(FINE), []
+
+    def each_tick():
+        send(loop, sine)
+        errors.append(sine(loop.time) - muscle.contraction)
+
+    run(loop, muscle, 20.0, each_tick, dt)
+    assert loop.operation.enabled
+    return np.sqrt(np.mean(np.square(errors[len(errors) // 3 :])))
+
+
+def whole_trajectory(loop, sine):
+    if loop.time == 0:
+        times = np.arange(0, 25, 0.05)
+        loop.play(times, sine(times), NO_VELOCITIES)
+
+
+def test_late_and_early_ticks_cost_little_accuracy():
+    random = np.random.default_rng(0)
+    uneven = sine_error(whole_trajectory, lambda: random.choice([0.002, 0.01, 0.01, 0.03]))
+    assert uneven < 2 * sine_error(whole_trajectory) < 6e-4
+
+
+@pytest.mark.parametrize("every", [2, 5, 10])
+def test_a_stream_slower_than_the_loop_is_followed_nearly_as_well(every):
+    def stream(period):
+        return lambda loop, sine: round(loop.time / DT) % period or loop.stream(sine(loop.time))
+
+    assert sine_error(stream(every)) < 1.5 * sine_error(stream(1))
+
+
+def test_points_with_velocities_are_joined_by_cubics():
+    knots, times = np.array([0.0, 1.0, 3.0]), np.linspace(-1, 4, 51)
+    path = Path(knots, knots**3, 3 * knots**2)
+    np.testing.assert_allclose(path(times), np.clip(times, 0, 3) ** 3, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("times", "velocities", "words"),
+    [([-3.0, -2.0], [], "ended 2 s ago"), ([1.0, 2.0], [1e300, 0.0], "velocities")],
+)
+def test_a_past_or_wild_trajectory_is_refused(times, velocities, words):
+    with pytest.raises(ValueError, match=words):
+        Loop(LoopSettings()).play(np.array(times), np.array([0.01, 0.02]), np.array(velocities))
+
+
+def test_passing_max_contraction_ends_a_recording_vented(tmp_path):
+    recorder = Recorder(RecorderSettings(log=str(tmp_path / "log.csv"), max_contraction=0.02))
+    rows = run(recorder, Muscle(), 12.0)
+    assert "max_contraction" in recorder.operation.reason
+    assert rows[:, 1].max() < 0.023
+    assert rows[-1, 0] == 0
+    with pytest.raises(ValueError, match="has ended"):
+        recorder.operation.request("enable")
+
+
+def test_a_dead_sensor_ends_a_recording_and_leaves_no_log(tmp_path):
+    recorder = Recorder(RecorderSettings(log=str(tmp_path / "log.csv")))
+    run(recorder, Muscle(MuscleSettings(length=0.04, load=600.0, sensor_step=0.01)), 12.0)
+    recorder.close()
+    assert "frozen sensor" in recorder.operation.reason
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_recording_keeps_to_its_limits_and_a_pause_holds_the_pressure(tmp_path):
+    log = tmp_path / "log.csv"
+    settings = RecorderSettings(log=str(log), duration=20.0, min_pressure=1e5, max_pressure=3e5)
+    recorder, muscle = Recorder(settings), Muscle()
+    before = run(recorder, muscle, 5.0)
+    recorder.operation.request("pause")
+    assert np.all(run(recorder, muscle, 2.0)[:, 0] == before[-1, 0])
+    recorder.operation.request("resume")
+    run(recorder, muscle, 20.0)
+    recorder.close()
+    time, commands, _ = np.loadtxt(log, delimiter=",", skiprows=1).T
+    assert (commands.min(), commands.max()) == (1e5, 3e5)
+    np.testing.assert_allclose(np.diff(time), DT, atol=2e-6)
+    assert time[-1] == pytest.approx(22.0, abs=0.05)
+    with pytest.raises(ValueError, match="exists"):
+        Recorder(settings)
+
+
+@pytest.mark.parametrize("values", [{"hardware": "real"}, {"max_pressure": 5.0}])
+def test_a_real_recording_needs_its_limit_in_pascals(values):
+    with pytest.raises(ValueError, match="max_pressure"):
+        RecorderSettings(**values)
+
+
+def test_the_loop_loads_no_ros_and_no_heavy_library():
+    code = (
+        "import sys, pam_control_node.loop as loop, pam_control_node.simulator;"
+        "loop.Loop(loop.LoopSettings());"
+        "print({'rclpy', 'pandas', 'matplotlib', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
