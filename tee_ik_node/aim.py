@@ -48,7 +48,7 @@ def aim(
     tends to the one nearest ``anchor``, so a point that goes round in circles causes no drift.
     """
     probe, point = kinematics.probe, checked_point(point)
-    shapes = kinematics.shapes.holding((*held, OMNIPLANE), start)
+    shapes = kinematics.sure_shapes.holding((*held, OMNIPLANE), start)
 
     def miss(shape: Sequence[float]) -> Sequence[float]:
         # An angle, which the beam cannot lessen by backing away from the point.
@@ -84,29 +84,15 @@ def look_at(
     check_tolerances(math.pi, position_tolerance)
     probe, present = kinematics.probe, kinematics.present(present)
     here = kinematics.shape(present, history)
-    shapes = kinematics.shapes.holding((*held, OMNIPLANE), here)
     joints = kinematics.joints.holding((*held, OMNIPLANE), present)
     miss = _miss(probe, point)
+    for shapes in (kinematics.shapes, kinematics.sure_shapes):
+        wanted = _nearest_centred(kinematics, point, here, shapes.holding((*held, OMNIPLANE), here))
+        answer = kinematics.settle(miss, wanted, history, joints)
+        shape = kinematics.shape(answer, history)
+        if not math.hypot(*miss(wanted)) < _ON_BEAM < math.hypot(*miss(shape)):
+            break  # Otherwise that shape was in a corner that the knobs do not reach.
 
-    def centre(start: Joints) -> tuple[float, float, Joints]:
-        """How far off the beam the answer from a start is, its travel, and the answer."""
-        shape = refine(miss, start, shapes, steps=12)
-        if math.hypot(*miss(shape)) < _ON_BEAM:
-            slid = refine(miss, slide(miss, shape, here, shapes, steps=8), shapes, steps=12)
-            shape = slid if math.hypot(*miss(slid)) < _ON_BEAM else shape
-        return max(math.hypot(*miss(shape)), _ON_BEAM), shapes.distance(shape, here), shape
-
-    guess = _least_turn(kinematics, point, here, shapes)
-    start = min(here, guess, key=lambda shape: math.hypot(*miss(shape)))
-    found = [centre(start)] if shapes.distance(guess, here) < _NEARBY else []
-    if not found or found[0][:2] > (_ON_BEAM, _NEARBY):
-        for start in survey(probe, point, here, shapes):
-            found.append(centre(start))
-            if min(found)[0] <= _ON_BEAM or min(found)[0] > _HOPELESS:
-                break
-    answer = kinematics.settle(miss, refine(miss, min(found)[2], shapes), history, joints)
-
-    shape = kinematics.shape(answer, history)
     x, y, z = locate(pose_of(probe, shape, "image"), point)
     angle, distance = math.atan2(math.hypot(y, z), x), LEVER * math.hypot(*miss(shape))
     if distance <= position_tolerance:
@@ -130,6 +116,29 @@ def _miss(probe: Probe, point: Vector) -> Miss:
         return (x - min(max(x, near), far)) / LEVER, y / LEVER, z / LEVER
 
     return miss
+
+
+def _nearest_centred(kinematics: Kinematics, point: Vector, here: Joints, shapes: Space) -> Joints:
+    """The shape nearest ``here`` with the point on its beam, or else the one that misses least."""
+    miss = _miss(kinematics.probe, point)
+
+    def centre(start: Joints) -> tuple[float, float, Joints]:
+        """How far off the beam the answer from a start is, its travel, and the answer."""
+        shape = refine(miss, start, shapes, steps=12)
+        if math.hypot(*miss(shape)) < _ON_BEAM:
+            slid = refine(miss, slide(miss, shape, here, shapes, steps=8), shapes, steps=12)
+            shape = slid if math.hypot(*miss(slid)) < _ON_BEAM else shape
+        return max(math.hypot(*miss(shape)), _ON_BEAM), shapes.distance(shape, here), shape
+
+    guess = _least_turn(kinematics, point, here, shapes)
+    start = min(here, guess, key=lambda shape: math.hypot(*miss(shape)))
+    found = [centre(start)] if shapes.distance(guess, here) < _NEARBY else []
+    if not found or found[0][:2] > (_ON_BEAM, _NEARBY):
+        for start in survey(kinematics.probe, point, here, shapes):
+            found.append(centre(start))
+            if not _ON_BEAM < min(found)[0] < _HOPELESS:
+                break
+    return refine(miss, min(found)[2], shapes)
 
 
 def _least_turn(kinematics: Kinematics, point: Vector, here: Joints, shapes: Space) -> Joints:

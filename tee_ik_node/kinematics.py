@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import astuple
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,7 @@ from tee_ik_node.forward import bend_pose, pose_of, twist_and_swing
 from tee_ik_node.geometry import (
     Pose,
     Quaternion,
+    Vector,
     angle_between,
     checked_pose,
     relative,
@@ -25,7 +27,10 @@ from tee_ik_node.solution import (
     check_tolerances,
     errors_in_words,
 )
-from tee_ik_node.solvers import SOLVERS
+from tee_ik_node.solvers import SOLVERS, Angles
+
+_KNOBS, _ANGLES = slice(FLEXION, OMNIPLANE), slice(ROTATION, OMNIPLANE)
+_ROUND_OFF = 1e-9
 
 
 class Kinematics:
@@ -37,7 +42,8 @@ class Kinematics:
 
     Attributes:
         joints: The space of the joints, in which travel is time at each joint's top speed.
-        shapes: The same space with bends in place of knobs.
+        shapes: The box around every shape that they reach.
+        sure_shapes: A box of shapes that they all reach. It is smaller if the knobs are coupled.
     """
 
     def __init__(
@@ -47,21 +53,16 @@ class Kinematics:
             raise ValueError(f"unknown solver {solver!r}: choose from {', '.join(SOLVERS)}")
         self.probe = probe = probe or Probe()
         self.knob_map = knob_map or IdealKnobs((probe.flexion_gain, probe.lateral_gain))
-        self._rest = self.knob_map.rest(probe.rest[FLEXION:OMNIPLANE])
-        scale = np.divide(probe.max_speed, probe.max_speed[ROTATION])
-        self.joints = Space(probe.lower, probe.upper, tuple(scale.tolist()))
-        corners = np.array(
-            [
-                self.shape((end[INSERTION], end[ROTATION], *knobs, end[OMNIPLANE]))
-                for end in (probe.lower, probe.upper)
-                for knobs in product(*np.linspace(probe.lower, probe.upper, 5).T[FLEXION:OMNIPLANE])
-            ]
-        )
-        lower, upper = tuple(corners.min(axis=0).tolist()), tuple(corners.max(axis=0).tolist())
-        gains = (1, 1, probe.flexion_gain, probe.lateral_gain, 1)
-        self.shapes = Space(lower, upper, tuple((scale * gains).tolist()))
+        self._rest = self.knob_map.rest(probe.rest[_KNOBS])
+        scale = tuple(speed / probe.max_speed[ROTATION] for speed in probe.max_speed)
+        self.joints = Space(probe.lower, probe.upper, scale)
+        grid = product(*np.linspace(probe.lower, probe.upper, 5).T[_KNOBS].tolist())
+        bends = np.array([self.knob_map.bend(knobs, self._rest) for knobs in grid])
+        self.shapes = self._bend_box(bends.min(axis=0).tolist(), bends.max(axis=0).tolist())
+        reach = self.knob_map.reach(probe.lower[_KNOBS], probe.upper[_KNOBS])
+        self.sure_shapes = self._bend_box(*reach)
         self._insertion = InsertionSearch(probe, self.shapes)
-        self.solver = SOLVERS[solver](lower[ROTATION:OMNIPLANE], upper[ROTATION:OMNIPLANE])
+        self.solver = SOLVERS[solver](self.shapes.lower[_ANGLES], self.shapes.upper[_ANGLES])
 
     def shape(self, joints: Sequence[float], history: History | None = None) -> Joints:
         """The joints, with each knob replaced by the bend that it causes."""
@@ -101,44 +102,33 @@ class Kinematics:
         target = checked_pose(target)
         check_tolerances(orientation_tolerance, position_tolerance)
         probe, present = self.probe, self.present(present)
-        straight = probe.line.straight
-        insertion = present[INSERTION] if hold_insertion or straight else self._insertion(target)
-        local = relative(probe.line.pose(insertion), target)
+        if not (hold_insertion or probe.line.straight):
+            present = (self._insertion(target), *present[ROTATION:])
+        local = relative(probe.line.pose(present[INSERTION]), target)
 
-        def check(joints: Joints) -> tuple[Joints, Joints, float, float]:
-            shape = self.shape(joints, history)
-            (x, y, z), orientation = bend_pose(probe, *shape[ROTATION:OMNIPLANE])
-            if straight and not hold_insertion:
-                # Insertion cannot turn the tip here, so it takes up what the bend leaves.
-                low, high = probe.insertion_limits
-                best = min(max(insertion + local.position[2] - z, low), high)
-                joints, shape, z = (best, *joints[1:]), (best, *shape[1:]), z + best - insertion
-            angle = angle_between(local.orientation, orientation)
-            return joints, shape, angle, math.dist(local.position, (x, y, z))
+        joints = probe.clip(self._turned(self.solver(local.orientation), present, history))
+        shape, tip, angle = self._check(joints, history, local.orientation)
+        if angle > orientation_tolerance:
+            status, cause, joints = self._after_miss(
+                local.orientation, joints, present, history, orientation_tolerance, nearest
+            )
+            shape, tip, angle = self._check(joints, history, local.orientation)
 
-        def joints_at(rotation: float, bend_x: float, bend_y: float) -> Joints:
-            rotation = self.joints.whole_turns(ROTATION, rotation, present[ROTATION])
-            shape = (insertion, rotation, bend_x, bend_y, present[OMNIPLANE])
-            return self.joints_for(shape, history)
+        if probe.line.straight and not hold_insertion:
+            # Insertion cannot turn the tip here, so it takes up what the bend leaves.
+            low, high = probe.insertion_limits
+            insertion = min(max(present[INSERTION] + local.position[2] - tip[2], low), high)
+            joints, shape = (insertion, *joints[ROTATION:]), (insertion, *shape[ROTATION:])
+            tip = tip[0], tip[1], tip[2] + insertion - present[INSERTION]
+        distance = math.dist(local.position, tip)
 
-        answer = check(probe.clip(joints_at(*self.solver(local.orientation))))
-        status, cause = Status.REACHED, ""
-        if answer[2] > orientation_tolerance:
-            needed = joints_at(*twist_and_swing(local.orientation))
-            status, cause = Status.JOINT_LIMIT, probe.violation(needed)
-            answer = check(probe.clip(needed)) if cause else answer
-            if not cause and check(needed)[2] <= orientation_tolerance:
-                status, cause = Status.INACCURATE, "the solver is not that accurate: use 'exact'"
-            elif nearest or answer[2] < 10 * orientation_tolerance:
-                answer = check(self._nearest(local.orientation, answer[0], history))
-                cause = cause or probe.at_limits(answer[0], (FLEXION, LATERAL))
-        joints, shape, angle, distance = answer
         if angle <= orientation_tolerance:
             if distance <= position_tolerance:
                 return Solution(Status.REACHED, "reached", joints, shape, angle, distance)
-            status, cause = Status.POSITION_MISSED, "this orientation puts the tip elsewhere"
-            if limit := probe.at_limits(joints, [INSERTION]):
-                cause += f", and {limit}"
+            status = Status.POSITION_MISSED
+            cause = (
+                probe.at_limits(joints, [INSERTION]) or "this orientation puts the tip elsewhere"
+            )
         message = f"{cause}; {errors_in_words(angle, distance)}"
         return Solution(status, message, joints, shape, angle, distance)
 
@@ -158,9 +148,48 @@ class Kinematics:
         start = self.joints_for(shape, history)
         return refine(lambda values: miss(self.shape(values, history)), start, joints)
 
-    def _nearest(self, wanted: Quaternion, joints: Joints, history: History | None) -> Joints:
-        """The joints of the reachable orientation nearest to one in ``bend_base``."""
-        held, guess = (INSERTION, OMNIPLANE), self.shape(joints, history)
-        shape = nearest_shape(wanted, self.shapes.holding(held, guess), guess)
-        miss = orientation_miss(wanted)
-        return self.settle(miss, shape, history, self.joints.holding(held, joints))
+    def _bend_box(self, low: Sequence[float], high: Sequence[float]) -> Space:
+        lower, upper, scale = map(list, astuple(self.joints))
+        lower[_KNOBS], upper[_KNOBS] = low, high
+        scale[FLEXION] *= self.probe.flexion_gain
+        scale[LATERAL] *= self.probe.lateral_gain
+        return Space(tuple(lower), tuple(upper), tuple(scale))
+
+    def _turned(self, angles: Angles, present: Joints, history: History | None) -> Joints:
+        """The present joints with a solver's angles. They may be past their limits."""
+        rotation, bend_x, bend_y = angles
+        rotation = self.joints.whole_turns(ROTATION, rotation, present[ROTATION])
+        shape = present[INSERTION], rotation, bend_x, bend_y, present[OMNIPLANE]
+        return self.joints_for(shape, history)
+
+    def _check(
+        self, joints: Joints, history: History | None, wanted: Quaternion
+    ) -> tuple[Joints, Vector, float]:
+        """By FK in ``bend_base``: the shape, the tip's position, and its angle from ``wanted``."""
+        shape = self.shape(joints, history)
+        position, orientation = bend_pose(self.probe, *shape[_ANGLES])
+        return shape, position, angle_between(wanted, orientation)
+
+    def _after_miss(
+        self,
+        wanted: Quaternion,
+        answer: Joints,
+        present: Joints,
+        history: History | None,
+        tolerance: float,
+        nearest: bool,
+    ) -> tuple[Status, str, Joints]:
+        """Why the solver's answer missed, and the joints to give in its place."""
+        needed = self._turned(twist_and_swing(wanted), present, history)
+        cause, joints = self.probe.violation(needed), self.probe.clip(needed)
+        guess, _, angle = self._check(joints, history, wanted)
+        if not cause and angle <= max(tolerance, _ROUND_OFF):
+            return Status.INACCURATE, "the solver is not that accurate (exact is the best)", answer
+        # Close to a limit, the nearest orientation may yet be within the tolerance.
+        if nearest or angle < 10 * tolerance:
+            held = (INSERTION, OMNIPLANE)
+            shape = nearest_shape(wanted, self.shapes.holding(held, guess), guess)
+            space = self.joints.holding(held, joints)
+            joints = self.settle(orientation_miss(wanted), shape, history, space)
+        cause = cause or self.probe.at_limits(joints, (FLEXION, LATERAL))
+        return Status.JOINT_LIMIT, cause, joints

@@ -30,7 +30,7 @@ class InsertionSearch:
 
     def __init__(self, probe: Probe, shapes: Space) -> None:
         self._probe, self._shapes = probe, shapes
-        self._insertions = steps(*probe.insertion_limits, _INSERTION_STEP)
+        self._insertions = steps(shapes.lower[INSERTION], shapes.upper[INSERTION], _INSERTION_STEP)
         self._bases = probe.line.poses(self._insertions)
 
     def __call__(self, target: Pose) -> float:

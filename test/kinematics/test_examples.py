@@ -1,0 +1,80 @@
+"""The example clients, and the URDF, against running nodes."""
+
+import io
+import math
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+import yourdfpy
+from scipy.spatial.transform import Rotation
+
+from anfis_ros.resources import share
+from tee_ik_node import Probe, pose_of
+from tee_ik_node.aim import beam_offset
+from tee_ik_node.description import robot_description
+
+pytest.importorskip("anfis_suite.srv")
+from anfis_suite.msg import MuscleState
+from sensor_msgs.msg import JointState
+
+
+def start(graph, namespace, *executables):
+    graph.wait_ready(*[graph.start(name, {}, namespace, wait=False) for name in executables])
+
+
+def launch(graph, example):
+    return graph.run([sys.executable, str(share(f"examples/{example}.py"))])
+
+
+def finish(graph, process):
+    graph.wait(lambda: process.poll() is not None)
+    assert process.returncode == 0, process.output
+    return process.output
+
+
+@pytest.fixture
+def states(ros):
+    start(ros, "tee", "tee_ik_node", "tee_command_node")
+    received = ros.collect(JointState, "tee/joint_states")
+    ros.wait(lambda: received)
+    return received
+
+
+@pytest.mark.skipif(not find_spec("tf_transformations"), reason="tf_transformations is missing")
+def test_the_probe_takes_the_orientation_built_with_tf_transformations(ros, states):
+    assert "arrived" in finish(ros, launch(ros, "orient_probe"))
+    reached = Rotation.from_quat(pose_of(Probe(), states[-1].position[:5]).orientation)
+    assert reached.as_euler("xyz", degrees=True) == pytest.approx((10, 40, 30), abs=0.2)
+
+
+def test_a_point_is_viewed_and_a_moving_one_is_followed(ros, states):
+    lines = finish(ros, launch(ros, "view_point")).splitlines()[-5:]
+    joints = [float(line.split(": ")[1]) for line in lines]
+    assert beam_offset(Probe(), joints, (0.06, 0.02, 0.05))[1] < 1e-4
+    launch(ros, "track_target")
+    ros.wait(lambda: np.ptp([state.position[2] for state in states]) > 0.2)
+
+
+def test_published_joint_states_put_the_urdfs_tip_where_fk_does(ros, states, tmp_path):
+    finish(ros, launch(ros, "sweep_probe"))
+    ros.wait(lambda: states[-1].position[4] > 0.1)
+    text = robot_description(Probe(), folder=tmp_path)
+    robot = yourdfpy.URDF.load(io.StringIO(text), load_meshes=False)
+    robot.update_cfg(dict(zip(states[-1].name, states[-1].position, strict=True)))
+    position, orientation = pose_of(Probe(), states[-1].position[:5])
+    theirs = robot.get_transform("tip")
+    turn = Rotation.from_matrix(theirs[:3, :3].T.copy()) * Rotation.from_quat(orientation)
+    assert position[0] > 0.02 and math.dist(theirs[:3, 3], position) < 2e-4
+    assert turn.magnitude() < math.radians(0.01)
+
+
+@pytest.mark.parametrize("example", ["hold_muscle", "stream_muscle", "cycle_muscle"])
+def test_the_muscle_follows_each_kind_of_reference(ros, example):
+    start(ros, "pam", "pam_sim_node", "pam_control_node")
+    received = ros.collect(MuscleState, "pam/muscle_state")
+    process = launch(ros, example)
+    ros.wait(lambda: received and received[-1].contraction > 0.004)
+    if example != "stream_muscle":
+        finish(ros, process)
