@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from anfis_ros.settings import setting
 from pam_control_node.controller import Controller, Gains
-from pam_control_node.references import Path
+from pam_control_node.references import Path, Stream
 from pam_control_node.rig import Rig, RigSettings
 from pam_control_node.wiring import MuscleModel
 
@@ -72,6 +72,7 @@ class Loop(Rig):
     """
 
     settings: LoopSettings
+    _target: Path | Stream | None
 
     def __init__(self, settings: LoopSettings) -> None:
         self.muscle = MuscleModel.load(settings.model, settings)
@@ -82,7 +83,7 @@ class Loop(Rig):
         )
         self._override_gains(settings)
         self.reference = math.nan
-        self._owed = 0.0
+        self._owed, self._due = 0.0, 0
         self.operation.listeners.append(self._drop_reference)
         self._drop_reference()
 
@@ -125,7 +126,10 @@ class Loop(Rig):
     def stream(self, setpoint: float) -> None:
         """Take the next contraction [m] of a stream, which must keep coming."""
         self._admit(setpoint, setpoint)
-        self._target, self._deadline = setpoint, self.time + self.settings.stream_timeout
+        if not isinstance(self._target, Stream):
+            self._target = Stream()
+        self._target.push(self.time, setpoint)
+        self._deadline = self.time + self.settings.stream_timeout
 
     def play(self, times: Array, positions: Array, velocities: Array) -> None:
         """Follow points (n,) at times from now [s], and hold the last. Velocities may be empty."""
@@ -158,15 +162,16 @@ class Loop(Rig):
         if self.command is None:
             self.controller.reset(self._holding_command())
         if self._target is None:
-            self._target = self.reference = self.measured
+            self.reference, self._target = self.measured, Path([self.time], [self.measured])
+        period, (low, high) = 1 / self.settings.rate, self._reach
         for late in reversed(range(self._due)):
-            wanted: float | Array
+            now = self.time - late * period
             if isinstance(self._target, Path):
-                ahead = (np.arange(self.controller.preview) - late) / self.settings.rate
-                wanted = np.clip(self._target(self.time + ahead), *self._reach)
-                self.reference = float(wanted[0])
+                wanted = self._target(now + period * np.arange(self.controller.preview))
             else:
-                wanted = self.reference = self._target
+                wanted = np.array([self._target(now - period)])  # it arrived during the last tick
+            wanted = wanted.clip(low, high)
+            self.reference = float(wanted[0])
             self.controller.step(wanted / self.muscle.metres, self._reading)
         self._watch()
         return self.controller.command * self.muscle.pascals
@@ -209,7 +214,7 @@ class Loop(Rig):
         self._target, self._deadline = path, math.inf
 
     def _drop_reference(self) -> None:
-        self._target: Path | float | None = None
+        self._target = None
         self._deadline, self._on_track = math.inf, self.time
         self.reference = self.measured
 

@@ -33,7 +33,6 @@ class Recorder(Rig):
     """One recording. A pause holds the pressure; a fault or a disable ends the recording."""
 
     settings: RecorderSettings
-    tracking_error = 0.0
 
     def __init__(self, settings: RecorderSettings) -> None:
         super().__init__(settings, settings.limits(PAPER_PRESSURE))

@@ -88,7 +88,12 @@ class Rig(ABC):
         self.operation = Operation(settings.hardware == "mock", self._obstacle)
         self.operation.listeners.append(self._forget_motion)
         self._heard = -math.inf
-        self._forget_motion()
+        self._least, self._most, self._explained = math.inf, -math.inf, 0.0
+
+    @property
+    def tracking_error(self) -> float:
+        """Reference minus reading [m]; 0 where there is no reference."""
+        return 0.0
 
     @property
     def in_control(self) -> bool:

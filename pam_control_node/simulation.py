@@ -107,4 +107,4 @@ def track(
         command = controller.step(padded[k : k + ahead] if preview else present, measured)
         rows.append((command, measured, plant.contraction))
         plant.step(command, dt)
-    return Run(np.arange(len(wanted)) * dt, wanted, *np.array(rows).T)
+    return Run(np.arange(len(wanted), dtype=np.float64) * dt, wanted, *np.array(rows).T)

@@ -5,6 +5,7 @@ The paper does not give its noise, filter span, record lengths, gains or step; t
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,7 +17,7 @@ from anfis_core.memory import RateModel, Recording, identify_rate_model
 from pam_control_node import Controller, Gains, references
 from pam_control_node.cycles import smooth, split_cycles
 from pam_control_node.muscle import Muscle, MuscleSettings
-from pam_control_node.simulation import ModelPlant, Run, Scaled, respond, track
+from pam_control_node.simulation import ModelPlant, Scaled, respond, track
 from pam_control_node.wiring import PAPER_REGULATOR
 
 Array = NDArray[np.float64]
@@ -31,7 +32,7 @@ TABLE_1 = {
 TABLE_2 = [(volts, hertz) for volts in (3, 4, 5) for hertz in (0.08, 0.16, 0.32)]
 SETS = ("training", "testing", "checking")
 NOISE, SENSOR_STEP, SPAN = 0.2, 0.3, 9  # [mm], [mm], [samples]
-PI_FREQUENCY, PI_STEP, PI_GAINS = 1e-4, 1.0, Gains(0.001, 0.01)  # [rad/s], [s], [V/mm, V/(mm s)]
+PI_FREQUENCY, PI_STEP, PI_GAINS = 1e-4, 1.0, Gains(0.01, 0.02)  # [rad/s], [s], [V/mm, V/(mm s)]
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def experiments(out: Path) -> list[Result]:
             ]
             bar.update()
         results += _one_input_model(models[0.0067], records[0.0067], out)
-        results += [*table, Result("Table 1, mean", np.mean([r.ours for r in table]), 0.0327)]
+        results += [*table, Result("Table 1, mean", fmean(r.ours for r in table), 0.0327)]
         results += _generalised(random, out)
         bar.update()
         results += _open_loop(models[0.0067], random, out) + _pi_runs(models[0.0067], out)
@@ -108,7 +109,7 @@ def _measure(signal: tuple[Array, float], random: np.random.Generator) -> Record
     muscle = Scaled(Muscle(MuscleSettings(sensor_step=0.0)), PAPER_REGULATOR, 1e-3)
     noisy = respond(muscle, volts, dt) + random.normal(0, NOISE, len(volts))
     raw = SENSOR_STEP * np.round(noisy / SENSOR_STEP)
-    return Record(np.arange(len(volts)) * dt, volts, raw, smooth(raw, SPAN))
+    return Record(np.arange(len(volts), dtype=np.float64) * dt, volts, raw, smooth(raw, SPAN))
 
 
 def _two_input_model(sets: list[Record]) -> tuple[RateModel, list[float]]:
@@ -160,7 +161,7 @@ def _generalised(random: np.random.Generator, out: Path) -> list[Result]:
     shuffled = _measure(_sines([TABLE_2[i] for i in random.permutation(9)], 0.02), random)
     unseen = shuffled.error(model.predict(shuffled.volts, shuffled.time))
     return [
-        Result("Generalised model, mean of the three sets", float(np.mean(errors)), 0.0409),
+        Result("Generalised model, mean of the three sets", fmean(errors), 0.0409),
         Result("Generalised model, the cycles in another order", unseen),
     ]
 
@@ -181,7 +182,7 @@ def _pi_runs(model: RateModel, out: Path) -> list[Result]:
     results = []
     for column, (name, (reference, paper)) in enumerate(wanted.items()):
         controller = Controller(model, PI_STEP, (0.0, 5.0), "pi", PI_GAINS)
-        run: Run = track(controller, ModelPlant(model), reference, PI_STEP, preview=False)
+        run = track(controller, ModelPlant(model), reference, PI_STEP, preview=False)
         error = 1e3 * np.abs(run.error())
         results.append(
             Result(f"PI, {name}: mean error over {time[-1]:.0f} s [µm]", error.mean(), paper)

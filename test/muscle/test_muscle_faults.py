@@ -79,8 +79,16 @@ class Bench:
         return self.commands[first:]
 
     def enable(self):
-        self.ros.wait(lambda: (self.run(0.1), self.call("enable").success)[1])
-        self.ros.wait(lambda: self.states and self.states[-1].state == "ENABLED")
+        # Asked until it is so: after a kill, a request may still go to the dead server.
+        client = self.ros.node.create_client(Trigger, f"/{self.namespace}/enable")
+
+        def enabled():
+            client.call_async(Trigger.Request())
+            self.run(0.1)
+            return self.states and self.states[-1].state == "ENABLED"
+
+        self.ros.wait(enabled)
+        self.ros.node.destroy_client(client)
 
     def hold(self, goal):
         self.sensor = lambda: self.muscle.measured
@@ -262,7 +270,7 @@ def test_after_a_kill_it_takes_the_muscle_over_where_it_is(module_ros):
     bench.hold(0.03)
     bench.process.kill()
     bench.start()
-    module_ros.spin(0.2)
+    module_ros.wait(lambda: bench.states[-1].state == "DISABLED")
     assert not len(bench.run(0.2))
     bench.enable()
     path = []

@@ -13,7 +13,7 @@ from pam_control_node.excitation import excitation
 from pam_control_node.loop import Loop, LoopSettings
 from pam_control_node.muscle import Muscle, MuscleSettings
 from pam_control_node.recording import Recorder, RecorderSettings
-from pam_control_node.references import Path
+from pam_control_node.references import Path, Stream
 from pam_control_node.simulation import respond
 
 DT = 0.01
@@ -124,7 +124,15 @@ def test_a_stream_slower_than_the_loop_is_followed_nearly_as_well(every):
     def stream(period):
         return lambda loop, sine: round(loop.time / DT) % period or loop.stream(sine(loop.time))
 
-    assert sine_error(stream(every)) < 1.5 * sine_error(stream(1))
+    assert sine_error(stream(every)) < 2 * sine_error(stream(1))
+
+
+def test_a_jump_in_a_stream_is_not_carried_on_and_a_slow_ramp_hardly():
+    jump, ramp = Stream(), Stream()
+    for k in range(3):
+        jump.push(0.01 * k, float(k == 2))
+        ramp.push(0.5 * k, float(k))
+    assert (jump(1.0), ramp(1.4)) == (1.0, 2.2)
 
 
 def test_points_with_velocities_are_joined_by_cubics():

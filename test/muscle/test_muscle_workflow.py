@@ -19,7 +19,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from anfis_cli.main import main
 from anfis_ros.node import LATCHED
 
-DT = 0.02
+DT = 0.04
 FAST = {"use_sim_time": True, "rate": 1 / DT}
 
 
@@ -73,7 +73,7 @@ def test_excite_record_identify_and_track_another_muscle_in_volts(ros, tmp_path)
     rig = wiring | {"hardware": "real", "max_pressure": 5.4e5}
     other = {"muscle.length": 0.25, "muscle.load": 30.0, "muscle.sensor_step": 5e-5}
     _, recorder = start(
-        ros, pam_sim_node=wiring | other, pam_record_node=rig | {"log": log, "duration": 75.0}
+        ros, pam_sim_node=wiring | other, pam_record_node=rig | {"log": log, "duration": 70.0}
     )
     world = World(ros)
     ros.wait(lambda: (world.run(0.2), ros.call(Trigger, "/enable").success)[1])
@@ -108,7 +108,7 @@ def test_bare_nodes_track_at_once_on_the_wall_clock(ros):
 def test_the_loop_closes_on_a_model_of_the_measured_festo_muscle(ros, shared_data, tmp_path):
     log = shared_data / "hysteresis/festo_dmsp10/random_steps_hold_points.csv"
     model = tmp_path / "festo.json"
-    columns = ["--inputs", "u_ss_v[V]", "--outputs", "s_ss_mm[mm]", "--rate", "0.25"]
+    columns = ["--inputs", "u_ss_v", "--outputs", "s_ss_mm", "--rate", "0.25"]
     assert main(["identify", str(log), *columns, "-o", str(model)]) == 0
     states = ros.collect(MuscleState, "/muscle_state")
     start(ros, pam_sim_node={"plant": "anfis", "model": model}, pam_control_node={"model": model})

@@ -1,0 +1,70 @@
+"""Tracking over ROS on the wall clock: the simulated muscle, and a model of the measured Festo."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+from anfis_suite.msg import MuscleState
+from rclpy.duration import Duration
+from std_msgs.msg import Float64
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from anfis_ros.graph import LocalGraph
+from benchmarks.timing import command_time
+
+FESTO = Path(__file__).parents[2] / "shared/data/hysteresis/festo_dmsp10"
+FREQUENCY, LEAD_IN = 0.16, 3.0  # [Hz], [s]
+DURATION = LEAD_IN + 1 / FREQUENCY
+
+
+def track(graph, name, parameters, stream_rate=0, centre=0.02, amplitude=0.011):
+    """Print the RMS of reference minus reading over one cycle of a sine."""
+
+    def sine(seconds):
+        return centre - amplitude * np.cos(2 * np.pi * FREQUENCY * seconds)
+
+    space = f"/run{len(graph.processes)}"
+    states = graph.collect(MuscleState, f"{space}/muscle_state")
+    nodes = [graph.start(node, parameters, space) for node in ("pam_sim_node", "pam_control_node")]
+    graph.wait(lambda: states)
+    graph.publish(f"{space}/goal", Float64(data=sine(0.0)))
+    graph.spin(1.0)
+    if stream_rate:
+        publisher, start = graph.publisher(Float64, f"{space}/reference"), time.monotonic()
+        timer = graph.node.create_timer(
+            1 / stream_rate, lambda: publisher.publish(Float64(data=sine(time.monotonic() - start)))
+        )
+    else:
+        points = [
+            JointTrajectoryPoint(positions=[sine(t)], time_from_start=Duration(seconds=t).to_msg())
+            for t in np.arange(0, DURATION + 2, 0.02)
+        ]
+        message = JointTrajectory(joint_names=["contraction"], points=points)
+        graph.publish(f"{space}/reference_trajectory", message)
+    graph.spin(LEAD_IN)
+    states.clear()
+    graph.spin(1 / FREQUENCY)
+    reference, reading = np.array([(state.reference, state.contraction) for state in states]).T
+    if stream_rate:
+        graph.node.destroy_timer(timer)
+    if "FAULT" in nodes[1].output:
+        raise RuntimeError(nodes[1].output)
+    error, rate = np.sqrt(np.mean((reference - reading) ** 2)), len(states) * FREQUENCY
+    print(f"{name}: {error * 1e3:.3f} mm RMS, loop at {rate:.0f} Hz (simulated)")
+    for node in nodes:
+        node.kill()
+
+
+if __name__ == "__main__":
+    fine = {"muscle.sensor_step": 5e-5}
+    with LocalGraph() as graph:
+        track(graph, "Trajectory", fine)
+        track(graph, "Trajectory at a target of 500 Hz", fine | {"rate": 500.0})
+        track(graph, "Stream at 50 Hz", fine, stream_rate=50)
+        track(graph, "PI alone", fine | {"mode": "pi"})
+        if FESTO.is_dir():
+            model, log = graph.folder / "festo.json", FESTO / "random_steps_hold_points.csv"
+            columns = "--inputs", "u_ss_v", "--outputs", "s_ss_mm", "--rate", 0.25
+            command_time("identify", log, *columns, "-o", model)
+            festo = {"plant": "anfis", "model": model}
+            track(graph, "Festo model as the plant", festo, centre=0.014, amplitude=0.006)
