@@ -85,11 +85,14 @@ def from_sheet(frame: pd.DataFrame) -> Grid:
 def read_arrays(path: Path) -> dict[str, pd.DataFrame]:
     """The matrices and the structs of columns in a MATLAB file, named as `train.3`."""
     from scipy.io import loadmat
+    from scipy.io.matlab import MatReadError
 
     try:
         content = loadmat(path, simplify_cells=True)
     except NotImplementedError:
         raise ValueError("version 7.3 is not read; save it in MATLAB with '-v7'") from None
+    except MatReadError as error:
+        raise ValueError(str(error)) from None
     return dict(_walk("", {k: v for k, v in content.items() if not k.startswith("__")}))
 
 

@@ -44,7 +44,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
         partly = (i for i, has in enumerate(numeric) if 0 in has or 2 * len(has) >= len(usual))
         return Layout([""] * max(widths), next(partly))
     headers = _cleaned(rows[named[-1]])
-    if len(named) > 1 and _are_units(headers):
+    if len(named) > 1 and len(rows[named[-2]]) >= width and _are_units(headers):
         names = _cleaned(rows[named[-2]])
         marks = [cell.strip("[]()-") for cell in headers] + [""] * len(names)
         headers = [f"{n} [{mark}]" if mark else n for n, mark in zip(names, marks, strict=False)]
@@ -58,7 +58,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
 
 def _is_header(row: Row, numbers: frozenset[int], usual: frozenset[int]) -> bool:
     filled = sum(bool(cell.strip()) for cell in row)
-    return not numbers and filled >= min(2, len(usual))
+    return not numbers and filled >= min(2, len(usual)) and any(map(str.isalpha, "".join(row)))
 
 
 def _cleaned(row: Row) -> list[str]:
@@ -69,7 +69,8 @@ def _cleaned(row: Row) -> list[str]:
 
 def _are_units(cells: Row) -> bool:
     marks = [cell for cell in cells if cell not in ("", "-")]
-    return all(units.is_known(cell) or cell[0] + cell[-1] in ("[]", "()") for cell in marks)
+    known = sum(units.is_known(cell) or cell[0] + cell[-1] in ("[]", "()") for cell in marks)
+    return 2 * known > len(marks)
 
 
 def _width(row: Row) -> int:

@@ -24,7 +24,7 @@ HELP = "CSV or other text, .xlsx, .mat or rosbag2; FILE:PART picks a sheet or an
 _WORKBOOKS = (".xlsx", ".xlsm")
 _BAGS = (".mcap", ".db3")
 _SUFFIXES = ("mm", "V", "bar", "kPa", "Pa", "deg", "rad", "ms")
-_DAMAGED = (BadZipFile, ParseError, zlib.error, csv.Error, KeyError, IndexError, TypeError)
+_DAMAGED = (BadZipFile, ParseError, zlib.error, csv.Error, LookupError, TypeError, OSError)
 
 
 class Table:
@@ -148,6 +148,8 @@ def read_tables(sources: Iterable[PathLike]) -> list[Table]:
         except ValueError as error:
             raise ValueError(f"{source}: {str(error).strip()}") from None
         except _DAMAGED as error:
+            if isinstance(error, OSError) and error.filename:
+                raise
             raise ValueError(f"{source} is damaged or not what its name says: {error}") from error
     return tables
 

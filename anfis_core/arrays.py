@@ -14,7 +14,7 @@ MAX_RULES = 10_000
 MAX_UNKNOWNS = 8_192
 """Most consequent coefficients per output, and most premise parameters, that `fit` solves for."""
 
-_BLOCK_ELEMENTS = 100_000
+_BLOCK_ELEMENTS = 300_000
 
 
 def as_samples(values: ArrayLike, name: str, width: int | None = None) -> Array:

@@ -40,8 +40,13 @@ def half_gaussian_gradient(side: int, x: Array, sigma: Array, centre: Array) -> 
 
 
 def bell(x: Array, width: Array, power: Array, centre: Array) -> Array:
-    z = (x - centre) / width
-    return -_softplus(power * np.log(z * z + _TINY))
+    z = x - centre
+    z *= 1 / width
+    z *= z
+    z += _TINY
+    np.log(z, out=z)
+    z *= power
+    return np.negative(_softplus(z), out=z)
 
 
 def bell_gradient(x: Array, width: Array, power: Array, centre: Array) -> Gradient:
@@ -115,8 +120,9 @@ def _edge_height(smooth: bool, t: Array) -> tuple[Array, Array | float]:
 
 def _softplus(u: Array) -> Array:
     # Several times faster than np.logaddexp, which is not vectorised.
-    result: Array = np.maximum(np.log1p(np.exp(np.minimum(u, 40.0))), u)
-    return result
+    result: Array = np.minimum(u, 40.0)
+    np.log1p(np.exp(result, out=result), out=result)
+    return np.maximum(result, u, out=result)
 
 
 def _logistic(u: Array) -> Array:

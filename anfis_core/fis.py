@@ -16,6 +16,8 @@ from anfis_core.variables import Variable, centres_and_scales
 
 _FUNCTION = re.compile(r"'(.*)'\s*:\s*'(\w+)'\s*,\s*(\[.*\])")
 _RULE = re.compile(r"([^,]*),([^(]*)\(([^)]*)\)\s*:\s*([12])")
+# The corners of a trapezoid that is 1 for any real input.
+_FAR = (-2e30, -1e30, 1e30, 2e30)
 
 
 class _Section:
@@ -151,7 +153,7 @@ def _rule_table(lines: list[str], count: int, inputs: int, outputs: int) -> Arra
 
 def _term(name: str, kind: str, parameters: list[float]) -> Term:
     if kind in ("linsmf", "linzmf") and len(parameters) == 2:
-        corners = [*parameters, 1e300, 1e300] if kind == "linsmf" else [-1e300, -1e300, *parameters]
+        corners = [*parameters, *_FAR[2:]] if kind == "linsmf" else [*_FAR[:2], *parameters]
         return Term(name, "trapezoid", tuple(corners))
     # The old format pads every list of parameters to four.
     return Term(name, kind, tuple(parameters[: len(SHAPES[shape_name(kind)].roles)]))
@@ -186,7 +188,7 @@ def _with_conditions(model: Model) -> tuple[list[list[Term]], Array]:
     terms, antecedents = model.rules.memberships.terms, model.rules.antecedents.astype(float)
     bare = ~antecedents.any(axis=1) & ~model.rules.uses_or
     if bare.any():
-        terms[0].append(Term("anything", "trapezoid", (-2e30, -1e30, 1e30, 2e30)))
+        terms[0].append(Term("anything", "trapezoid", _FAR))
         antecedents[bare, 0] = len(terms[0])
     return terms, antecedents
 

@@ -183,8 +183,7 @@ class Model:
 
     def _evaluate(self, x: Array) -> Array:
         if self.is_plain:
-            table = self.consequents.reshape(self.n_rules, -1).T
-            blended = (table @ self.rules.firing(x)).reshape(len(x) + 1, len(self.outputs), -1)
+            blended = self.rules.blend(self.consequents, x)
         else:
             blended = np.einsum("rio,orn->ion", self.consequents, self._shares(x))
         result: Array = np.einsum("ion,in->on", blended[:-1], x) + blended[-1]

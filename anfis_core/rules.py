@@ -82,6 +82,19 @@ class Rules:
             return row_products(*self.grid_factors(x))
         return normalise(self.log_strengths(x))
 
+    def blend(self, values: Array, x: Array) -> Array:
+        """Average the rules' values (rules, ...) by their strengths, giving (..., n)."""
+        first, *others = self.grid_factors(x) if self.is_grid else [self.firing(x)]
+        if others:
+            # Summing over all inputs but the first, then over that, never forms the strengths.
+            rest = row_products(*others)
+            table = values.reshape(len(first), len(rest), -1).transpose(0, 2, 1)
+            partial = table.reshape(-1, len(rest)) @ rest
+            blended = np.einsum("mkn,mn->kn", partial.reshape(len(first), -1, x.shape[1]), first)
+        else:
+            blended = values.reshape(len(self), -1).T @ first
+        return np.reshape(blended, (*values.shape[1:], -1))
+
     def grid_factors(self, x: Array) -> list[Array]:
         """Each input's normalised memberships, whose products are a full grid's strengths."""
         logs = self.memberships.logs(x)

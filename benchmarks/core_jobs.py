@@ -57,6 +57,14 @@ def mackey_glass() -> Job:
 JOBS = {"tee": tee, "pam": pam, "mackey_glass": mackey_glass}
 
 
+def available() -> list[str]:
+    """The jobs whose data is at hand."""
+    if DATA.is_dir():
+        return list(JOBS)
+    print(f"Mackey-Glass is left out: {DATA} is missing")
+    return ["tee", "pam"]
+
+
 def _tip_angles(joints: Array) -> Array:
     twist = Rotation.from_rotvec(joints[:, :1] * [0, 0, 1], degrees=True)
     swing = Rotation.from_rotvec(joints[:, [2, 1, 0]] * [-1, 1, 0], degrees=True)
@@ -64,7 +72,7 @@ def _tip_angles(joints: Array) -> Array:
 
 
 def _bouc_wen(amplitude: float) -> tuple[Array, Array]:
-    """Ten settled cycles of (u, du/dt) and the output, whose loop is a fifth of its range wide."""
+    """Ten cycles of (u, du/dt) and the output; the loop is a quarter of its range wide."""
     phase = np.arange(24_000) * (2 * np.pi / 2000)
     u, rate = 2.5 + 2.5 * amplitude * np.sin(phase), 2.5 * amplitude * np.cos(phase)
     lag = [0.0]

@@ -13,7 +13,9 @@ def squared_errors(rules: Rules, coefficients: Array, data: Data) -> Array:
     """Each output's sum of squared errors, (outputs,)."""
     squares = np.zeros(data.outputs)
     for x, terms, y in data.blocks(len(rules) + len(rules.memberships)):
-        squares += ((y - _outputs(coefficients, rules.firing(x), terms)) ** 2).sum(axis=1)
+        squares += ((y - np.einsum("ton,tn->on", rules.blend(coefficients, x), terms)) ** 2).sum(
+            axis=1
+        )
     return squares
 
 

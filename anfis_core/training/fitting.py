@@ -78,7 +78,7 @@ def fit(
     samples, targets = _paired(X, y)
     inputs = describe_columns(samples, inputs or (start.inputs if start else None), "x")
     outputs = describe_columns(targets, outputs, "y")
-    scales = (*centres_and_scales(inputs), *centres_and_scales(outputs))
+    scales = (*centres_and_scales(inputs), targets.mean(axis=0), centres_and_scales(outputs)[1])
     data = Data(samples, targets, *scales, int(order))
     checking = None if check is None else _paired(*check, data)
 

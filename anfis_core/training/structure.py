@@ -20,13 +20,13 @@ _CLEAR_WIN = 5.0
 _SEARCH_SAMPLES = 3000
 _MOST_UNKNOWNS = 600
 _COUNTS = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45)
+_FEW_SAMPLES = 40
 _TRIAL_EPOCHS = 10
 
 
 def detrended(data: Data) -> Data:
     """The same data with its overall trend: the fit of a single rule."""
-    one_rule = partitions.grid(data, [1] * data.inputs, ["gaussian"] * data.inputs, WIDTH)
-    return replace(data, trend=LeastSquares(one_rule, data).solve(None).coefficients[0])
+    return replace(data, trend=LeastSquares(_single_rule(data), data).solve(None).coefficients[0])
 
 
 def best_width(build: Callable[[float], Rules], data: Data, ridge: float | None) -> Rules:
@@ -70,22 +70,28 @@ def grow_grid(data: Data, shapes: Sequence[str], width: float) -> Rules:
 def choose(data: Data, shapes: Sequence[str], width: float, gridded: bool) -> Rules:
     """Train a grid and ever more clusters briefly, and keep what predicts held-out rows best."""
     data = data.take(subset(len(data), _SEARCH_SAMPLES))
-    best = grow_grid(data, shapes, width) if gridded else None
-    if best and (data.inputs < 3 or len(data) < 40):
-        return best
-    best = best or partitions.fuzzy_c_means(data, 1, shapes, width)
-    least, errors = _held_out_error(best, data), []
+    if gridded and (data.inputs < 3 or len(data) < _FEW_SAMPLES):
+        return grow_grid(data, shapes, width)
+    if len(data) < _FEW_SAMPLES:
+        return partitions.fuzzy_c_means(data, 2, shapes, width)
+    rows = subset(len(data), len(data) // 4)
+    held, rest = data.take(rows), data.take(np.delete(np.arange(len(data)), rows))
+    best = grow_grid(rest, shapes, width) if gridded else _single_rule(rest)
+    least, errors = _held_out_error(best, rest, held), []
     for count in (2, 4, 8, 16, 32):
         if count * data.terms > min(_MOST_UNKNOWNS, len(data) / 2):
             break
-        rules = partitions.fuzzy_c_means(data, count, shapes, width)
-        error = _held_out_error(rules, data)
-        if error < 0.9 * least:
-            best, least = rules, error
-        errors.append(error)
+        rules = partitions.fuzzy_c_means(rest, count, shapes, width)
+        errors.append(_held_out_error(rules, rest, held))
+        if errors[-1] < 0.9 * least:
+            best, least = rules, errors[-1]
         if min(errors) not in errors[-2:]:
             break
     return best
+
+
+def _single_rule(data: Data) -> Rules:
+    return partitions.grid(data, [1] * data.inputs, ["gaussian"] * data.inputs, WIDTH)
 
 
 def _finer(levels: tuple[int, ...], stride: int, data: Data) -> Iterator[tuple[int, ...]]:
@@ -98,12 +104,8 @@ def _finer(levels: tuple[int, ...], stride: int, data: Data) -> Iterator[tuple[i
                 yield tuple(finer)
 
 
-def _held_out_error(rules: Rules, data: Data) -> float:
-    if len(data) < 4:
-        return math.inf
-    held = subset(len(data), len(data) // 4)
-    rest = data.take(np.delete(np.arange(len(data)), held))
-    start = LeastSquares(rules, rest).solve(None)
-    states = levenberg_marquardt(start, rest, _TRIAL_EPOCHS, tune_ridge=True)
+def _held_out_error(rules: Rules, data: Data, held: Data) -> float:
+    start = LeastSquares(rules, data).solve(None)
+    states = levenberg_marquardt(start, data, _TRIAL_EPOCHS, tune_ridge=True)
     best = min(states, key=lambda state: state.cost)
-    return float(squared_errors(best.rules, best.coefficients, data.take(held)).sum())
+    return float(squared_errors(best.rules, best.coefficients, held).sum())

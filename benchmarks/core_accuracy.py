@@ -1,0 +1,46 @@
+"""Time to reach the error of the most accurate peer, and the errors of `fit` with no options."""
+
+import numpy as np
+
+import anfis_core
+from benchmarks import core_jobs, core_peers
+
+PEERS = {"tee": "anfis_toolbox", "mackey_glass": "neuro_fuzzy_toolbox"}
+
+
+def race(job, peer):
+    """Both sides stop at the first epoch that reaches the peer's final error."""
+    curve = getattr(core_peers, peer)(job)
+    errors = np.array([job.error(predicted) for _, predicted in curve])
+    reached = int(np.argmax(errors <= errors[-1])) + 1
+    theirs = sum(seconds for seconds, _ in curve[:reached])
+    print(f"  {peer}: {errors[-1]:.5f}, first reached after {reached} epochs and {theirs:.2f} s")
+    for epochs in range(job.epochs + 1):
+        options = {"mfs": job.mfs, "mf": job.mf, "epochs": epochs}
+        model, seconds = core_peers.timed(anfis_core.fit, job.X, job.y, **options)
+        if (error := job.error(model.predict(job.test_X))) <= errors[-1]:
+            print(f"  ours: {error:.5f} after {epochs} epochs and {seconds:.3f} s", end=", ")
+            print(f"1/{theirs / seconds:.0f} of the time (target 1/20)")
+            return
+    print("  ours: never reached")
+
+
+def main():
+    for name in core_jobs.available():
+        job = core_jobs.JOBS[name]()
+        print(name)
+        for peer in core_peers.installed(PEERS[name]) if name in PEERS else ():
+            race(job, peer)
+        for label, options in (
+            ("the job's rules", {"mfs": job.mfs, "mf": job.mf}),
+            ("no options", {}),
+        ):
+            model, seconds = core_peers.timed(anfis_core.fit, job.X, job.y, **options)
+            error = job.error(model.predict(job.test_X))
+            print(
+                f"  {label}: {error:.5f} with {model.n_rules} rules in {seconds:.2f} s", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,150 @@
+import numpy as np
+import openpyxl
+import pytest
+from scipy.io import savemat
+
+from anfis_cli.tables import read_table, read_tables
+from anfis_core import Variable
+
+VALUES = [[1.5, -2.0], [3.0, 4.25], [5.0, 6e-3]]
+CLEAN = "u,y\n1.5,-2\n3,4.25\n5,6e-3\n"
+BARE = CLEAN[4:]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write_and_read(text):
+        (tmp_path / "log.csv").write_bytes(text.encode())
+        return read_table(tmp_path / "log.csv")
+
+    return write_and_read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.upper(),
+        "\ufeff" + CLEAN,
+        *(CLEAN.replace(",", mark) for mark in (";", "\t", " ", "   ", ", ", " , ", "|")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", ",\n", "\n,\n", "\n \n")),
+        GERMAN,
+        GERMAN.replace(";", "\t"),
+        GERMAN.replace(";", " "),
+        '"u","y"\n"1,5","-2"\n"3","4,25"\n"5","6e-3"\n',
+        "Run 3, left leg\nRate,100\n\n" + CLEAN,
+        'A 5" muscle\n' + CLEAN,
+        "sep=;\n" + GERMAN,
+        "# made by numpy\n# u y\n" + BARE.replace(",", " "),
+        "u[V],y (mm)\n" + BARE,
+        "u [V] y (mm)\n" + BARE.replace(",", " "),
+        "u,y\nV,mm\n" + BARE,
+        CLEAN.replace("-2", "−2"),
+        CLEAN.replace("3,", "# valve opened\n3,"),
+        ',u,note,y\n0,1.5,ok,-2\n1,3,,4.25\n2,5,"a, b",6e-3\n',
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(table, text):
+    assert table(text).select("u,y")[0].tolist() == VALUES
+
+
+@pytest.mark.parametrize("text", [BARE, "My title\n\n" + BARE, GERMAN[4:], BARE.replace(",", "\t")])
+def test_without_a_header_columns_have_numbers(table, text):
+    values, variables = table(text).select("1,2")
+    assert values.tolist() == VALUES
+    assert table(text).values(variables[::-1]).tolist() == [row[::-1] for row in VALUES]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        (CLEAN.replace("4.25", "0..5"), "y", r"log.csv, row 3, column 2 \(y\): '0..5' is not a"),
+        ("Title\n\n" + CLEAN.replace("4.25", ""), "y", "row 5, column 2.*empty"),
+        (CLEAN.replace("4.25", "inf"), "y", "row 3, column 2"),
+        (BARE.replace("1.5", "1.5x"), "1", "row 1, column 1"),
+        ("NaN,NaN\n" + BARE, "1", "row 1, column 1"),
+        ("u,y\n?,?\n" + BARE, "1", "row 2, column 1"),
+        (CLEAN + "u,y\n7,8\n", "u", "row 5, column 1"),
+        (CLEAN + "7", "y", "row 5, column 2"),
+        (CLEAN + "7,8,9\n", "u", "row 5 has more than 2 cells"),
+        (CLEAN.replace(",", " ") + "7\n", "u", "row 5 has fewer than 2 cells"),
+        ("u,y\n1,5,2,5\n3,5,4,5\n", "u", "semicolons"),
+        ('u,y\n"1,234",2\n"5,678",3\n', "u", "row 2, column 1.*thousands"),
+        (GERMAN + "1.234;7,5\n", "u", "row 5, column 1.*decimal mark"),
+        (CLEAN, "v", "no column 'v'; its columns are 'u', 'y'"),
+        (CLEAN, "0", "no column '0'"),
+        (BARE, "u", "no header"),
+        ("u,u\n" + BARE, "u", "columns 1 and 2"),
+        ("", "u", "no rows"),
+        ("u,y\n", "u", "no rows"),
+        ("u\0,\0y\0", "u", "UTF-8"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(table, text, columns, message):
+    with pytest.raises(ValueError, match=message):
+        table(text).select(columns)
+
+
+def test_a_long_table_loses_no_row_and_reports_a_late_fault(table):
+    rows = "".join(f"{number};{number}\n" for number in range(5000))
+    assert table("u;y\n" + rows + "0,5;1\n").column("u").tolist() == [*range(5000), 0.5]
+    with pytest.raises(ValueError, match="5002"):
+        table("u;y\n" + rows + "1;2;3;4;5\n")
+
+
+def test_units_come_from_the_header_or_the_request_and_are_converted(table):
+    log = table("p [kPa],s_mm,x(t-1),raw\n250,2,3,4\n")
+    values, variables = log.select("p[bar],S_MM,x(t-1),4[V]")
+    assert values.tolist() == [[2.5, 2, 3, 4]]
+    assert [v.label for v in variables] == ["p [bar]", "s_mm [mm]", "x(t-1)", "raw [V]"]
+    assert log.values([Variable("P", "Pa")]).item() == 250_000
+    with pytest.raises(ValueError, match="cannot convert 'kPa' to 'V'"):
+        log.values([Variable("p", "V")])
+
+
+def test_sheets_are_chosen_by_name_or_number(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    for title, last in (("First run", [7, 8]), ("Second", [7, "x"])):
+        sheet = book.create_sheet(title)
+        for row in ([], ["A title"], ["u", "y"], *VALUES, [], last):
+            sheet.append(row)
+    book.save(path)
+    assert read_table(f"{path}:first run").select("u,y")[0].tolist() == [*VALUES, [7, 8]]
+    assert len(read_tables([f"{path}:*"])) == 2
+    with pytest.raises(ValueError, match="Second, row 8, column 2"):
+        read_table(f"{path}:2").column("y")
+    with pytest.raises(ValueError, match="'First run', 'Second'"):
+        read_table(path)
+
+
+def test_matlab_matrices_vectors_and_cells_of_structs_are_tables(tmp_path):
+    path, run = tmp_path / "data.mat", {"t": np.arange(3.0), "u": np.array(VALUES), "rate": 12}
+    savemat(path, {"matrix": VALUES, "runs": np.array([run, run], dtype=object)})
+    assert read_table(f"{path}:matrix").select("1,2")[0].tolist() == VALUES
+    assert [table.names for table in read_tables([f"{path}:runs"])] == [["t", "u1", "u2"]] * 2
+    assert read_table(f"{path}:runs.2").select("u")[0].tolist() == VALUES
+    savemat(path, run)
+    assert read_table(path).column("t").tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("name", ["book.xlsx", "data.mat"])
+@pytest.mark.parametrize("content", [b"", CLEAN.encode() * 20, b"PK\3\4" + bytes(200)])
+def test_a_damaged_binary_file_is_named(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=name):
+        read_table(tmp_path / name)
+
+
+def test_other_peoples_files_are_read_whole(shared_data):
+    rows = {
+        "anfis/gas-furnace.csv": 296,
+        "anfis/oter_train.dat": 100,
+        "anfis/auto-mpg.data": 398,
+        "anfis/kzaf_dataSet.mat:data2": 368,
+        "hysteresis/soft_arm/softrobot_train-13_val-4.mat:train.1": 3470,
+    }
+    assert {name: len(read_table(f"{shared_data}/{name}").column("2")) for name in rows} == rows
+    with pytest.raises(ValueError, match=r"row 27, column 3: '0\.\.5'"):
+        read_table(shared_data / "anfis/shafquat_train.txt").column("3")
