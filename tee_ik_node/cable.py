@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anfis_core.memory.operators import _clamps as clamps
+from anfis_core.memory.operators import clamps
 from tee_ik_node.knobs import Pair
 
 Floats = tuple[float, ...]
@@ -86,6 +87,8 @@ class Cable:
         knots, lows, highs = self._lists
         up = drive >= sum(map(mul, self.weights, state))
         rows, pushed = (lows, max) if up else (highs, min)
+        # The first operator always moves, which makes the drive strictly monotonic.
+        state = (-math.inf if up else math.inf, *state[1:])
 
         def drive_at(row: Sequence[float]) -> float:
             return float(sum(map(mul, self.weights, map(pushed, row, state))))
@@ -97,8 +100,8 @@ class Cable:
         along = float(up)
         for _ in state:
             row = [a + along * slope for a, slope in zip(rows[i - 1], slopes, strict=True)]
-            each = zip(self.weights, slopes, row, state, self.shares, strict=True)
-            gain = sum([w * s for w, s, x, z, share in each if not share or pushed(x, z) == x])
+            each = zip(self.weights, slopes, row, state, strict=True)
+            gain = sum([w * s for w, s, x, z in each if pushed(x, z) == x])
             along += (step := (drive - drive_at(row)) / gain)
             if abs(step) < 1e-13:
                 break
@@ -110,7 +113,7 @@ class Cable:
         return sum(map(mul, self.weights, least[1])), sum(map(mul, self.weights, most[0]))
 
     def states(self, knobs: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The states (n, operators) along a record (n,) from rest, and the push on each: ±1 or 0."""
+        """The states (n, operators) along a record (n,) from rest, and each push: ±1 or 0."""
         knots, *tables = self._tables
         lows, highs = (
             np.array([np.interp(self._sign * knobs, knots, curve) for curve in table.T])

@@ -26,7 +26,7 @@ def play_at(signal: Array, thresholds: Array, start: Array, rows: Indices) -> Ar
     rising = signal[1:] > signal[:-1]
     turns = np.concatenate([[0], np.flatnonzero(rising[1:] != rising[:-1]) + 1])
     widths = thresholds[:, None]
-    at_turns = _clamps(signal[turns] - widths, signal[turns] + widths, start[:, None])
+    at_turns = clamps(signal[turns] - widths, signal[turns] + widths, start[:, None])
     before = at_turns[:, np.searchsorted(turns, rows, side="right") - 1]
     return _clamp(before, signal[rows] - widths, signal[rows] + widths)
 
@@ -35,14 +35,14 @@ def _clamp(value: Array, low: Array, high: Array) -> Array:
     return np.minimum(np.maximum(value, low), high)
 
 
-def _clamps(low: Array, high: Array, start: Array) -> Array:
+def clamps(low: Array, high: Array, start: Array) -> Array:
     """Apply the clamps of each row in turn. Two clamps make one, which halves the problem."""
     result = np.empty_like(low)
     result[:, :1] = _clamp(start, low[:, :1], high[:, :1])
     if low.shape[1] > 1:
         second = low[:, 1::2], high[:, 1::2]
         paired = _clamp(low[:, :-1:2], *second), _clamp(high[:, :-1:2], *second)
-        result[:, 1::2] = _clamps(*paired, start)
+        result[:, 1::2] = clamps(*paired, start)
         result[:, 2::2] = _clamp(result[:, 1:-1:2], low[:, 2::2], high[:, 2::2])
     return result
 
