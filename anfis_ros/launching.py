@@ -11,7 +11,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from anfis_ros.resources import PACKAGE
+from anfis_ros.parameters import overrides
+from anfis_ros.resources import PACKAGE, locate
 
 Arguments = dict[str, str]
 
@@ -66,7 +67,7 @@ def parameter_files(values: Arguments) -> list[str]:
     """The user's parameter file, if any. launch_ros would pass over a missing one."""
     if not values["params_file"]:
         return []
-    path = Path(values["params_file"]).expanduser().absolute()
+    path = Path(locate(values["params_file"])).expanduser().absolute()
     if not path.is_file():
         raise ValueError(f"params_file: there is no file {path}")
     return [str(path)]
@@ -93,7 +94,7 @@ def file_parameters(values: Arguments, executable: str) -> dict[str, Any]:
             start_parameter_services=False,
             automatically_declare_parameters_from_overrides=True,
         )
-        found = {name: p.value for name, p in reader.get_parameters_by_prefix("").items()}
+        found = overrides(reader)
         reader.destroy_node()
     finally:
         context.shutdown()
@@ -105,10 +106,10 @@ def chosen(values: Arguments, executable: str, name: str, default: str) -> str:
 
     The two may not disagree: `hardware:=mock` over a rig's file would drive the rig unasked.
     """
-    in_file = file_parameters(values, executable).get(name, "")
-    if values[name] and in_file and values[name] != in_file:
-        raise ValueError(f"{name}:={values[name]}, but params_file says {name}: {in_file}")
-    return values[name] or in_file or default
+    given, in_file = locate(values[name]), file_parameters(values, executable).get(name, "")
+    if given and in_file and given != in_file:
+        raise ValueError(f"{name}:={given}, but params_file says {name}: {in_file}")
+    return given or in_file or default
 
 
 def installed(package: str) -> bool:

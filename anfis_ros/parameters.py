@@ -14,19 +14,25 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from anfis_ros.resources import locate
 from anfis_ros.settings import Rule, S
 
 SIM_TIME = "use_sim_time"
 RCLPY_PARAMETERS = (SIM_TIME, "start_type_description_service")
 
 
-def declare(node: Node, defaults: S) -> S:
-    """Declare every setting, and return `defaults` with the node's overrides applied.
+def overrides(node: Node) -> dict[str, Any]:
+    """The parameters that a node was given, with package:// addresses turned into paths.
 
     The node must have declared its overrides automatically: that is how rclpy lists them.
     """
     declared = node.get_parameters_by_prefix("").items()
-    given = {name: p.value for name, p in declared if name not in RCLPY_PARAMETERS}
+    return {name: locate(p.value) for name, p in declared if name not in RCLPY_PARAMETERS}
+
+
+def declare(node: Node, defaults: S) -> S:
+    """Declare every setting, and return `defaults` with the node's overrides applied."""
+    given = overrides(node)
     for name in given:
         node.undeclare_parameter(name)
     settings = defaults.updated(_own(given, [name for name, _, _ in defaults.entries()]))
@@ -40,7 +46,7 @@ def watch(node: Node, apply: Callable[[dict[str, Any]], None]) -> None:
     """Call `apply` with each change at run time. A ValueError or OSError refuses the change."""
 
     def on_set(parameters: list[Parameter]) -> SetParametersResult:
-        values = {parameter.name: parameter.value for parameter in parameters}
+        values = {parameter.name: locate(parameter.value) for parameter in parameters}
         if SIM_TIME in values:
             return SetParametersResult(reason=f"{SIM_TIME} can only be set at the start")
         try:

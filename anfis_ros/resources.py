@@ -1,6 +1,7 @@
 """Where the package's configuration, launch and URDF files are."""
 
 from pathlib import Path
+from typing import Any
 
 PACKAGE = "anfis_suite"
 
@@ -12,3 +13,18 @@ def share(relative: str) -> Path:
         if (root / "package.xml").is_file():
             return root / relative
     raise FileNotFoundError(f"share/{PACKAGE} is missing from this install; install it again")
+
+
+def locate(value: Any) -> Any:
+    """Turn "package://NAME/FILE" into the path of that package's file. Other values pass."""
+    if not (isinstance(value, str) and value.startswith("package://")):
+        return value
+    package, _, relative = value.removeprefix("package://").partition("/")
+    if package == PACKAGE:
+        return str(share(relative))
+    from ament_index_python import get_package_share_path
+
+    try:
+        return str(get_package_share_path(package) / relative)
+    except (KeyError, OSError):
+        raise ValueError(f"{value}: there is no package {package} in the workspace") from None

@@ -1,0 +1,23 @@
+"""Run the simulated probe and muscle as ROS 2 nodes on this machine alone, and draw a report."""
+
+import argparse
+from pathlib import Path
+
+from anfis_ros.start import require_ros
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("out"), metavar="DIR", help="for report.png (default: out)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    require_ros()
+    from anfis_cli.demo import report, running
+
+    args.out.mkdir(parents=True, exist_ok=True)
+    results = running.run_demo()
+    print(report.summary(results))
+    report.picture(results).savefig(args.out / "report.png")
+    print(f"wrote {args.out / 'report.png'}")

@@ -1,0 +1,60 @@
+import itertools
+import signal
+
+import numpy as np
+import pytest
+
+pytest.importorskip("anfis_suite.msg")
+from anfis_suite.msg import MuscleState
+from commands import PAUSE, assert_muscle_within_limits, assert_probe_within_limits, stamps
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
+from std_srvs.srv import Trigger
+
+from anfis_cli.demo.running import NODES
+from tee_ik_node import Probe
+
+
+def test_killing_and_restarting_each_node_in_motion_breaks_no_limit(ros, start):
+    nodes = {name: start(name) for name in NODES}
+    ros.wait_ready(*nodes.values())
+    commands = ros.collect(JointState, "tee/joint_commands")
+    drive = ros.collect(JointState, "tee/drive_states")
+    pressures = ros.collect(Float64, "pam/command")
+    muscle = ros.collect(MuscleState, "pam/muscle_state")
+    enablers = [ros.node.create_client(Trigger, f"{robot}/enable") for robot in ("tee", "pam")]
+    goals = itertools.cycle([(2.5, 0.03), (-2.5, 0.005)])
+
+    def set_both_moving():
+        angle, length = next(goals)
+
+        def moving():
+            for client in enablers:  # not waited for: a killed node's service lingers in DDS
+                client.call_async(Trigger.Request())
+            ros.publish("tee/move_jp", JointState(name=["rotation"], position=[angle]))
+            ros.publish("pam/goal", Float64(data=length))
+            seen = len(commands), len(muscle)
+            ros.spin(0.15)
+            turning = any(c.velocity[1] * np.sign(angle) > 1 for c in commands[seen[0] :])
+            return turning and any(abs(m.reference - length) < 0.015 for m in muscle[seen[1] :])
+
+        ros.wait(moving, what="both robots to move")
+
+    for name in NODES:
+        set_both_moving()
+        nodes[name].stop(signal.SIGKILL)
+        nodes[name] = start(name)
+        ros.wait_ready(nodes[name])
+    set_both_moving()
+
+    assert [node.poll() for node in nodes.values()] == [None] * len(NODES)
+    assert_probe_within_limits(commands)
+    assert_muscle_within_limits(pressures)
+    times = stamps([*commands, *drive])
+    commanded, reported = times[: len(commands)], times[len(commands) :]
+    resumptions = np.flatnonzero(np.diff(commanded) > PAUSE) + 1
+    assert len(resumptions)
+    for index in resumptions:  # after a silence, commands start from where the drive is
+        report = np.searchsorted(reported, commanded[index])
+        travel = (reported[report] - commanded[index] + 0.05) * np.array(Probe().max_speed)
+        assert np.all(abs(np.subtract(commands[index].position, drive[report].position)) <= travel)
