@@ -6,6 +6,7 @@ from typing import Any, Generic
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 from anfis_ros import parameters
 from anfis_ros.settings import S
@@ -49,17 +50,27 @@ class SuiteNode(Node, Generic[S]):
         """Finish safely. Called once, after SIGINT or SIGTERM, while publishing still works."""
 
     def subscribe(
-        self, kind: type, topic: str, handler: Callable[[Any], object], qos: QoSProfile = RELIABLE
+        self,
+        kind: type,
+        topic: str,
+        handler: Callable[[Any], object],
+        qos: QoSProfile = RELIABLE,
+        most_bytes: int = 0,
     ) -> None:
-        """Subscribe. A handler raises ValueError to drop the message with a warning."""
+        """Subscribe. A handler raises ValueError to drop the message with a warning.
+
+        A message over `most_bytes` is dropped before it is decoded, which would stall the loop.
+        """
 
         def guarded(message: Any) -> None:
             try:
-                handler(message)
+                if most_bytes and len(message) > most_bytes:
+                    raise ValueError(f"it has {len(message)} bytes, and may have {most_bytes}")
+                handler(deserialize_message(message, kind) if most_bytes else message)
             except ValueError as error:
                 self.warn(topic, f"dropped a message on {topic}: {error}")
 
-        self.create_subscription(kind, topic, guarded, qos)
+        self.create_subscription(kind, topic, guarded, qos, raw=bool(most_bytes))
 
     def warn(self, subject: str, text: str) -> None:
         """Log a warning, unless there was one on the same subject a moment ago."""

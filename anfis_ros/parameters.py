@@ -62,7 +62,7 @@ def _own(given: Mapping[str, Any], known: list[str]) -> dict[str, Any]:
     """Leave out other nodes' parameters, which a shared file holds, but refuse a misspelling."""
     groups = {name.partition(".")[0] for name in known}
     for name in given.keys() - known:
-        close = difflib.get_close_matches(name, known, n=1, cutoff=0.88)
+        close = difflib.get_close_matches(name, known, n=1, cutoff=0.9)
         if close or name.partition(".")[0] in groups:
             hint = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
             raise ValueError(f"there is no parameter {name}; the nearest is {hint}")
