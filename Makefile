@@ -17,7 +17,7 @@ INSTALLED := $(VENV)/installed-on-$(or $(ROS_DISTRO),wheels)
 BUILD_INPUTS := pyproject.toml setup.py package.xml CMakeLists.txt anfis_ros/executables.py \
   $(wildcard cmake/* msg/* srv/*)
 
-.PHONY: demo test venv bench
+.PHONY: demo test venv bench peers
 
 demo: venv
 	$(BIN)/anfis demo
@@ -30,6 +30,10 @@ test: venv
 
 bench: venv
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# The other ANFIS libraries that `make bench` compares with. Apart, since they bring torch.
+peers: venv
+	$(BIN)/pip install --quiet $(subst test,bench,$(INSTALL))
 
 venv: $(INSTALLED)
 
