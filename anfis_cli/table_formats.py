@@ -14,10 +14,10 @@ from anfis_cli.table_layout import Row, find_layout, is_number
 
 _TOP_ROWS = 300
 _SPACE = r"\s+"
-_SEPARATORS = (";", "\t", ",", "|", _SPACE)
+_SEPARATORS = (";", "\t", "|", ",")
 # A quoted text, or a word with the unit that follows it.
 _WORD = re.compile(r'"([^"]*)"|(\S+(?:\s[\[(][^\])]*[\])])?)')
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Grid(NamedTuple):
@@ -41,7 +41,7 @@ def read_text(path: Path) -> Grid:
     lines = text.split("\n")
     top = lines[:_TOP_ROWS]
     sample = top[-100:] + lines[_TOP_ROWS :: len(lines) // 100 + 1]
-    separator = max(_SEPARATORS, key=lambda candidate: _fitness(sample, candidate))
+    separator = _separator(sample)
     rows = [_split(line, separator) for line in top]
     headers, start = find_layout(rows)
     body = [
@@ -132,28 +132,30 @@ def _split(line: str, separator: str) -> Row:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _fitness(lines: list[str], separator: str) -> float:
-    """The count of numbers, times their share of the cells."""
-    rows = ([cell for cell in _split(line, separator) if cell.strip()] for line in lines)
-    flags = [[is_number(cell) and _is_whole(cell, separator) for cell in row] for row in rows]
-    data = [row for row in flags if any(row)]
-    numbers = sum(map(sum, data))
-    return numbers * numbers / max(sum(map(len, data)), 1)
+def _separator(lines: list[str]) -> str:
+    """The first mark that sets numbers apart in most of the lines with numbers, or else spaces."""
+    lines = [line for line in lines if any(map(is_number, re.split(r'[\s;|,"]', line)))]
+    for mark in _SEPARATORS:
+        if 2 * sum(_is_separated(_split(line, mark)) for line in lines) > len(lines):
+            return mark
+    return _SPACE
 
 
-def _is_whole(cell: str, separator: str) -> bool:
-    """False for several numbers that a wrong separator has left in one cell."""
-    return separator == "," or cell.count(",") + cell.count(".") < 2
+def _is_separated(row: Row) -> bool:
+    """Whether some cell is a number, and none is a run of numbers with spaces between."""
+    cells = (re.split("[ \t]+", cell.strip()) for cell in row)
+    joined = any(len(words) > 1 and all(map(is_number, words)) for words in cells)
+    return len(row) > 1 and any(map(is_number, row)) and not joined
 
 
 def _decimal_mark(rows: list[Row], separator: str) -> str:
+    """1,234 and 1.234 may be thousands, so the numbers that cannot be decide."""
     numbers = [cell.strip() for row in rows for cell in row if is_number(cell)]
-    points = sum("." in cell for cell in numbers)
-    if separator == ";":
-        return "," if sum("," in cell for cell in numbers) >= points else "."
-    # Elsewhere 1,234 may be a thousand, so it takes a number that cannot be one to decide.
-    commas = sum("," in cell and not _GROUPED.fullmatch(cell) for cell in numbers)
-    return "," if commas > points else "."
+    sure = "".join(cell for cell in numbers if not _GROUPED.fullmatch(cell))
+    if "," in sure or "." in sure:
+        return "," if sure.count(",") > sure.count(".") else "."
+    marks = "".join(numbers)
+    return "," if separator == ";" and marks.count(",") >= marks.count(".") else "."
 
 
 def _trimmed(cells: pd.DataFrame, width: int) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from anfis_core import units
+from anfis_core import Variable, units
 
 Row = Sequence[str]
 
@@ -47,7 +47,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     if len(named) > 1 and len(rows[named[-2]]) >= width and _are_units(headers):
         names = _cleaned(rows[named[-2]])
         marks = [cell.strip("[]()-") for cell in headers] + [""] * len(names)
-        headers = [f"{n} [{mark}]" if mark else n for n, mark in zip(names, marks, strict=False)]
+        headers = [_labelled(name, mark) for name, mark in zip(names, marks, strict=False)]
     if len(headers) < width:
         raise ValueError(
             f"row {named[-1] + 1} names {len(headers)} columns but row {first + 1} has {width}; "
@@ -57,6 +57,8 @@ def find_layout(rows: Sequence[Row]) -> Layout:
 
 
 def _is_header(row: Row, numbers: frozenset[int], usual: frozenset[int]) -> bool:
+    if set(row) == {"-"}:  # A row of units, for columns that have none.
+        return True
     filled = sum(bool(cell.strip()) for cell in row)
     return not numbers and filled >= min(2, len(usual)) and any(map(str.isalpha, "".join(row)))
 
@@ -67,10 +69,14 @@ def _cleaned(row: Row) -> list[str]:
     return [cells[0].lstrip("#% "), *cells[1:]]
 
 
+def _labelled(header: str, unit: str) -> str:
+    return f"{header} [{unit}]" if unit and not Variable.from_label(header).unit else header
+
+
 def _are_units(cells: Row) -> bool:
     marks = [cell for cell in cells if cell not in ("", "-")]
     known = sum(units.is_known(cell) or cell[0] + cell[-1] in ("[]", "()") for cell in marks)
-    return 2 * known > len(marks)
+    return 2 * known > len(marks) or not marks
 
 
 def _width(row: Row) -> int:

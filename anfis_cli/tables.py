@@ -130,7 +130,7 @@ class Table:
             cell = cells.iloc[bad[0]]
             name = f" ({self.names[index]})" if self._grid.headers[index] else ""
             fault = "the cell is empty" if pd.isna(cell) else f"{str(cell)!r} is not a number"
-            if re.search(r"\d[.,' ]\d{3}", str(cell)):
+            if re.fullmatch(r"[-+]?\d+[.,'\s]\d{3}[\d.,'\s]*", str(cell)):
                 fault += f" with the decimal mark {self._grid.decimal!r} and no thousands separator"
             more = f" ({len(bad) - 1:,} more in this column)" if len(bad) > 1 else ""
             place = f"row {cells.index[bad[0]]}, column {index + 1}{name}"

@@ -45,5 +45,5 @@ def is_known(unit: str) -> bool:
 
 
 def _symbol(unit: str) -> str:
-    folded = unit.strip().casefold()
+    folded = "".join(unit.split()).casefold()
     return _SPELLED_OUT.get(folded.removesuffix("s"), folded)
