@@ -8,7 +8,15 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-MOST_POINTS = 100_000
+# rclpy decodes a message inside the control loop, which must not stall for as long as a drive's
+# timeout. So a message that cannot be within the limit is dropped by its size, undecoded.
+MOST_POINTS = 50_000
+_LARGEST = 1e6  # [m, rad, m/s, rad/s]
+
+
+def most_bytes(joints: int) -> int:
+    """The size of the longest trajectory allowed, with all four values given for each joint."""
+    return 4096 + MOST_POINTS * (8 + 4 * (8 + 8 * joints))
 
 
 def read(message: Any, known: Sequence[str]) -> tuple[Array, Array, Array]:
@@ -31,6 +39,6 @@ def read(message: Any, known: Sequence[str]) -> tuple[Array, Array, Array]:
         raise ValueError("the points' times must start at 0 or later and increase")
     positions = np.array([p.positions for p in points])
     velocities = np.array([p.velocities for p in points if p.velocities]).reshape(-1, width)
-    if not (np.isfinite(positions).all() and np.isfinite(velocities).all()):
-        raise ValueError("a position or velocity is not finite")
+    if not (np.all(np.abs(positions) < _LARGEST) and np.all(np.abs(velocities) < _LARGEST)):
+        raise ValueError("a position or velocity is not finite, or absurd")
     return times, positions, velocities if len(velocities) == len(points) else velocities[:0]

@@ -35,15 +35,23 @@ class LoopSettings(RigSettings):
         live=True,
     )
     kp: float = setting(
-        -1.0, "Proportional gain; -1 derives it from the model [Pa/m]", low=-1.0, live=True
+        -1.0,
+        "Proportional gain; -1 derives it from the model [Pa/m]",
+        low=-1.0,
+        high=1e12,
+        live=True,
     )
     ki: float = setting(
-        -1.0, "Integral gain; -1 derives it from the model [Pa/(m s)]", low=-1.0, live=True
+        -1.0,
+        "Integral gain; -1 derives it from the model [Pa/(m s)]",
+        low=-1.0,
+        high=1e12,
+        live=True,
     )
     adapt: bool = setting(False, "Keep learning, to follow a changed load", live=True)
     joint: str = setting("contraction", "The joint's name in reference_trajectory")
     goal_speed: float = setting(
-        0.04, "Speed of the move to a goal [m/s]", low=1e-6, high=10.0, live=True
+        0.04, "Top speed of the move to a goal [m/s]", low=1e-6, high=10.0, live=True
     )
     stream_timeout: float = setting(
         0.5, "Silence of a stream of references that is a fault [s]", low=0.01, high=60.0
@@ -117,11 +125,13 @@ class Loop(Rig):
         self.settings, self.muscle, self.limits = settings, muscle, limits
 
     def move(self, goal: float) -> None:
-        """Go to a contraction [m] at `goal_speed`, and hold it."""
+        """Go to a contraction [m] from `goal_speed` down to rest, and hold it."""
         self._admit(goal, goal)
         start = self._origin(goal)
-        duration = max(abs(goal - start) / self.settings.goal_speed, 1e-6)
-        self._follow(Path([self.time, self.time + duration], [start, goal]))
+        duration = max(2 * abs(goal - start) / self.settings.goal_speed, 1e-3)
+        # No run-up, or a goal that is sent again and again would never get going.
+        speeds = [2 * (goal - start) / duration, 0.0]
+        self._follow(Path([self.time, self.time + duration], [start, goal], speeds))
 
     def stream(self, setpoint: float) -> None:
         """Take the next contraction [m] of a stream, which must keep coming."""

@@ -122,7 +122,7 @@ class Rig(ABC):
         if self.in_control and (problem := self._sensor_problem()):
             self.operation.fault(problem)
         if self.in_control:
-            self.command = min(max(self._drive(dt), self.limits[0]), self.limits[1])
+            self.command = min(max(self.limits[0], self._drive(dt)), self.limits[1])
         elif self.command is not None:
             most = (self.limits[1] - self.limits[0]) * dt / self.settings.ramp_time
             self.command = min(max(self._safe_pressure, self.command - most), self.command + most)

@@ -35,7 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", nargs="?", help="the controller's model (default: the simulated muscle's)")
     add("--mode", choices=["feedforward", "pi"], default="feedforward")
     add("--gains", type=float, nargs=2, metavar=("KP", "KI"), help="in the model's units")
-    add("--limits", type=float, nargs=2, metavar=("LOW", "HIGH"), help="in the model's units")
+    add(
+        "--limits",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="in the model's unit, else Pa",
+    )
     add("--adapt", action="store_true", help="keep learning during the run")
     add("--stream", action="store_true", help="hide the coming reference from the controller")
     add("--plant", default="physical", help="physical (default), model, or another model's file")

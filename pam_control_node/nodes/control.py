@@ -19,7 +19,12 @@ class ControlNode(RigNode[LoopSettings]):
         self._muscle_states = self.create_publisher(MuscleState, "muscle_state", RELIABLE)
         self.subscribe(Float64, "goal", lambda message: loop.move(message.data))
         self.subscribe(Float64, "reference", lambda message: loop.stream(message.data), STREAM)
-        self.subscribe(JointTrajectory, "reference_trajectory", self._on_trajectory)
+        self.subscribe(
+            JointTrajectory,
+            "reference_trajectory",
+            self._on_trajectory,
+            most_bytes=trajectory.most_bytes(1),
+        )
         low, high = loop.limits
         model = self.settings.model or "the simulated muscle's model"
         self.get_logger().info(f"{self.settings.mode} on {model}, {low:g} to {high:g} Pa")

@@ -20,8 +20,9 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from anfis_ros.node import LATCHED, STREAM
+from anfis_ros.node import LATCHED, STREAM, WARNING_PERIOD
 from anfis_ros.resources import share
+from anfis_ros.trajectory import MOST_POINTS
 from pam_control_node.muscle import Muscle, MuscleSettings
 from pam_control_node.wiring import SIMULATOR_MODEL
 
@@ -210,6 +211,7 @@ def test_bad_messages_are_dropped_with_few_warnings_and_the_next_good_one_works(
         trajectory([1.0, 1.0], [0.03, 0.03]),
         trajectory([0.1, 2.0], [0.03, math.nan]),
         trajectory([0.1, 2.0], [0.03, 3.0]),
+        trajectory([0.1, 2.0], [0.03, 1e308]),
         JointTrajectory(joint_names=["contraction"], points=[JointTrajectoryPoint()]),
     ]
     for message in bad:
@@ -221,6 +223,18 @@ def test_bad_messages_are_dropped_with_few_warnings_and_the_next_good_one_works(
     bench.send("reference_trajectory", trajectory([1.0], [0.025]))
     bench.run(2.0)
     assert bench.muscle.contraction == pytest.approx(0.025, abs=5e-4)
+
+
+@pytest.mark.parametrize(("points", "words"), [(MOST_POINTS + 1, "points"), (120_000, "bytes")])
+def test_a_trajectory_past_the_limit_is_refused(bench, points, words):
+    message = trajectory([1.0], [0.03])
+    message.points *= points
+    before = len(bench.process.output)
+    bench.ros.spin(WARNING_PERIOD)
+    bench.send("reference_trajectory", message)
+    bench.ros.wait(lambda: words in bench.process.output[before:])
+    bench.run(0.2)
+    assert (bench.states[-1].state, bench.ticks[-1].reference) == ("ENABLED", 0.02)
 
 
 def test_a_pause_and_a_jump_back_of_simulated_time_disturb_nothing(bench):

@@ -1,5 +1,6 @@
 """The loop and the recorder as plain objects."""
 
+import functools
 import subprocess
 import sys
 from dataclasses import replace
@@ -40,6 +41,7 @@ def model_in(tmp_path_factory):
     commands = excitation(100, 0.05, (0, 4e5))
     readings = respond(Muscle(FINE), commands, 0.05)
 
+    @functools.cache
     def make(command_unit, pascals, length_unit, metres):
         log = Recording(commands / pascals, readings / metres, np.arange(2000) * 0.05)
         path = tmp_path_factory.mktemp("model") / "model.json"
@@ -133,6 +135,31 @@ def test_a_jump_in_a_stream_is_not_carried_on_and_a_slow_ramp_hardly():
         jump.push(0.01 * k, float(k == 2))
         ramp.push(0.5 * k, float(k))
     assert (jump(1.0), ramp(1.4)) == (1.0, 2.2)
+
+
+@pytest.mark.parametrize("mode", ["feedforward", "pi"])
+@pytest.mark.parametrize("load", [35.0, 65.0])
+def test_rough_use_of_another_muscle_raises_no_false_fault(mode, load):
+    random = np.random.default_rng(0)
+    loop, muscle = Loop(LoopSettings(mode=mode)), Muscle(MuscleSettings(load=load))
+    for _ in range(15):
+        goal, seconds = random.choice([0.0, 0.038, random.uniform(0, 0.038)]), random.uniform(0, 5)
+        loop.move(goal)
+        if random.random() < 0.5:
+            run(loop, muscle, seconds)
+        else:
+            run(loop, muscle, seconds, lambda x=goal: loop.stream(x))
+        assert loop.operation.reason == ""
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_goal_is_reached_with_little_overshoot_however_often_it_is_sent(repeated):
+    loop, muscle = Loop(LoopSettings()), Muscle()
+    run(loop, muscle, 1.0)
+    loop.move(0.03)
+    contraction = run(loop, muscle, 3.0, lambda: repeated and loop.move(0.03))[:, 1]
+    assert contraction[-1] == pytest.approx(0.03, abs=3e-4)
+    assert contraction.max() < 0.03 * 1.05
 
 
 def test_points_with_velocities_are_joined_by_cubics():

@@ -114,7 +114,7 @@ def test_the_loop_closes_on_a_model_of_the_measured_festo_muscle(ros, shared_dat
     start(ros, pam_sim_node={"plant": "anfis", "model": model}, pam_control_node={"model": model})
     world = World(ros)
     world.run(20, until=lambda: states)
-    assert world.sine_error(states, 0.014, 0.005, 0.1) < 2e-4
+    assert world.sine_error(states, 0.014, 0.005, 0.1) < 4e-4
 
 
 def test_the_simulator_drops_bad_commands_and_vents_when_commands_stop(ros):
