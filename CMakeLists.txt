@@ -4,7 +4,6 @@ project(anfis_suite)
 option(INTERFACES_ONLY "Build the messages and services alone; pip installs the rest" OFF)
 set(SHARED_FOLDERS config examples launch urdf)  # setup.py reads this line
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 

@@ -4,7 +4,7 @@ find_package(ament_cmake_python REQUIRED)
 file(GLOB markers RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS */__init__.py)
 foreach(marker IN LISTS markers)
   get_filename_component(package "${marker}" DIRECTORY)
-  ament_python_install_package(${package})
+  ament_python_install_package(${package} PACKAGE_DIR "${PROJECT_SOURCE_DIR}/${package}")
 endforeach()
 
 function(install_script name module)
