@@ -67,9 +67,9 @@ class Layout:
         knobs = np.zeros((len(table), 2))
         optional = self.one_knob_each and any(self.has(table, part) for part in KNOBS)
         for knob, part in enumerate(KNOBS):
-            if only in (None, knob) and getattr(self, part):
-                if not optional or self.has(table, part):
-                    knobs[:, knob] = self._knob(table, knob)
+            expected = self.has(table, part) if optional else getattr(self, part)
+            if expected and only in (None, knob):
+                knobs[:, knob] = self._knob(table, knob)
         return knobs
 
     def rotations(self, table: Table) -> Array:

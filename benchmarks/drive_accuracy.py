@@ -52,9 +52,9 @@ def homed_rig(probe_file, flaws=None):
 
 
 def goal_errors(rig, count, settle, seed=1):
-    """True orientation errors [°] `settle` s after random goals. Every other one is a small step."""
+    """True errors [°] `settle` s after reaching random goals, half of them small steps."""
     draw, probe = np.random.default_rng(seed), rig.simulated.probe
-    low, high = np.radians([[0, -60, -30, -22, 0], [0, 60, 85, 22, 0]])
+    low, high = np.radians([[0, -60, -30, -20, 0], [0, 60, 80, 18, 0]])
     errors, shape = [], np.zeros(5)
     for number in range(count):
         step = (shape + draw.normal(0, math.radians(4), 5)).clip(low, high)
@@ -70,7 +70,7 @@ def goal_errors(rig, count, settle, seed=1):
 
 
 def circle_errors(rig, radius, flexion, turns=4, noise=0.0):
-    """Distances [mm] from the true beam to a point 60 mm off that circles at 1 Hz, sent at 50 Hz."""
+    """Distances [mm] from the true beam to a point 60 mm off, circling at 1 Hz, after 2 s."""
     probe, draw = rig.simulated.probe, np.random.default_rng(0)
     shape = (0.0, 0.0, math.radians(flexion), 0.0, 0.0)
     rig.goals.move_pose(pose_of(probe, shape))
@@ -81,12 +81,12 @@ def circle_errors(rig, radius, flexion, turns=4, noise=0.0):
         angle = math.tau * time
         return transform(image, (0.06, radius * math.cos(angle), radius * math.sin(angle)))
 
-    for tick in range(round((1 + turns) / rig.dt)):
+    for tick in range(round((2 + turns) / rig.dt)):
         if tick % 5 == 0:
             rig.goals.servo_target(draw.normal(point(tick * rig.dt), noise))
         rig.step()
         errors.append(beam_offset(probe, rig.simulated.shape, point((tick + 1) * rig.dt))[1])
-    return 1000 * np.array(errors[round(1 / rig.dt) :])
+    return 1000 * np.array(errors[round(2 / rig.dt) :])
 
 
 def report_simulated(name, flaws, folder):
@@ -98,16 +98,15 @@ def report_simulated(name, flaws, folder):
     error = score_log(file, log)["orientation_rms_deg"]
     ideal = rms(np.degrees(np.linalg.norm(log.knobs - log.bends(file.mounting), axis=1)))
     print(f"  predicted tip, new motion: {error:.2f}° RMS (target 0.4; uncalibrated {ideal:.1f})")
-    for tracking, settle, target in ((False, 0.1, 0.5), (True, 1.5, 0.2)):
+    for tracking, settle, target in ((False, 0.1, 0.5), (True, 0.5, 0.2)):
         errors = []
         for probe_file in (path, ""):
             rig = homed_rig(probe_file, flaws)
             rig.tracking = tracking
             errors.append(rms(goal_errors(rig, 60, settle)))
-        label = "with the tracker, 1.5 s on" if tracking else "with no tracker"
-        print(
-            f"  60 goals {label}: {errors[0]:.2f}° RMS (target {target}; uncalibrated {errors[1]:.1f})"
-        )
+        ours, ideal = errors
+        label = "tracked" if tracking else "open loop"
+        print(f"  60 goals, {label}: {ours:.2f}° RMS (target {target}; uncalibrated {ideal:.1f})")
     for radius, flexion in ((0.005, 30), (0.01, 30), (0.005, -20), (0.005, 0), (0.01, 0)):
         ours, ideal = (rms(circle_errors(homed_rig(f, flaws), radius, flexion)) for f in (path, ""))
         print(

@@ -1,4 +1,4 @@
-"""The probe: IK services, the command node, the robot model and RViz, and the simulator if asked."""
+"""The probe: IK services, the command node, the robot model, RViz and the simulator."""
 
 from launch.actions import LogInfo
 

@@ -2,7 +2,7 @@
 
 from launch.actions import Shutdown
 
-from anfis_ros.launching import argument, chosen, describe, node
+from anfis_ros.launching import argument, chosen, describe, file_parameters, node
 
 COMMAND = "tee_command_node"
 
@@ -11,6 +11,8 @@ def nodes(values):
     hardware = chosen(values, COMMAND, "hardware", "sim")
     if hardware == "mock":
         raise ValueError("there is nothing to record in mock mode: choose sim or real")
+    if file_parameters(values, COMMAND).get("probe_file"):
+        raise ValueError("take probe_file out of params_file: it would narrow the knobs' range")
     prefix = {"frame_prefix": chosen(values, COMMAND, "frame_prefix", "")}
     given = {"log": values["log"]}
     given |= {n: kind(values[n]) for n, kind in (("duration", float), ("seed", int)) if values[n]}

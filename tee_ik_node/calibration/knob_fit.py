@@ -84,7 +84,7 @@ class KnobFit:
             name = ("flexion", "lateral")[knob]
             raise ValueError(
                 f"the {name} knob must pass through at least 20 positions and bend the tip by "
-                f"{math.degrees(LEAST_BEND):g}°; check the columns, and that the tracker is on the tip"
+                f"{math.degrees(LEAST_BEND):g}°; check the columns and the tracker"
             )
         rows = [knobs.argmin(), knobs.argmax(), *range(0, len(knobs), 1 + len(knobs) // SAMPLES)]
         return CableFit(knobs[rows], bent[rows], direction[rows])

@@ -55,6 +55,10 @@ def fit_placement(logs: Sequence[Log], probe: Probe) -> Placement:
     if spread is ANYWHERE and placed.any():
         guess[BASE_SHIFT] = table[:3, placed].mean(axis=1) - base.apply([0, 0, guess[SIZES].sum()])
     spreads = np.array([*spread, 0.03, 0.03, 0.05])
+    if spread is ANYWHERE and any(
+        len(log.turned) == 2 or np.ptp(log.rotation) > 0.2 for log in logs
+    ):
+        spreads[:2] = spreads[SENSOR_TURN] = 0.3  # Motion out of one plane shows what is straight.
 
     def mounting(values: Array) -> Mounting:
         return Mounting(
@@ -134,8 +138,12 @@ def _responses(logs: Sequence[Log]) -> tuple[Array, Array]:
         position = np.transpose(log.poses.position)
         before = Rotation.from_quat(log.orientations[:-gap]).inv()
         turn = (before * Rotation.from_quat(log.orientations[gap:])).as_rotvec()
-        causes.append(joints[gap:] - joints[:-gap])
-        effects.append(np.hstack([turn, before.apply(position[gap:] - position[:-gap])]))
+        # The axes swing round as the probe bends, so nearly straight poses count most.
+        off_centre = np.linalg.norm(joints[gap:, :2], axis=1) / np.ptp(log.knobs, axis=0).max()
+        weights = 1 / (1 + (4 * off_centre[:, None]) ** 4)
+        shift = before.apply(position[gap:] - position[:-gap])
+        causes.append(weights * (joints[gap:] - joints[:-gap]))
+        effects.append(weights * np.hstack([turn, shift]))
     response = np.linalg.lstsq(np.vstack(causes), np.vstack(effects), rcond=1e-2)[0]
     return response[:, :3], response[:, 3:]
 

@@ -1,4 +1,4 @@
-"""The probe's controller: it owns the joints and their history, and is the only way to move them."""
+"""The probe's controller, which owns the joints and their history."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from tee_ik_node.control.drive import Drive
 from tee_ik_node.control.motion import Motion
 from tee_ik_node.control.settings import ControlSettings
 from tee_ik_node.control.takeup import TakeUp
-from tee_ik_node.control.tasks import Aim, Goal, Homing, Stream, Task, Trajectory
+from tee_ik_node.control.tasks import Goal, Homing, Stream, Task
 from tee_ik_node.control.tracker import Tracker
 from tee_ik_node.geometry import Pose
 from tee_ik_node.kinematics import Kinematics
@@ -17,7 +17,9 @@ from tee_ik_node.probe import FLEXION, INSERTION, LATERAL, OMNIPLANE, ROTATION, 
 from tee_ik_node.probe_file import ProbeFile
 
 KNOBS = slice(FLEXION, OMNIPLANE)
-RESTING = 0.05  # A stream that ends below this share of the top speeds has finished, not stalled.
+RESTING = 0.05  # A stream has finished, and not stalled, if it ends below this share of top speed
+NEAR = 0.05  # with the joints within this time [s] of it.
+SETTLING = 6  # A motion is over this many times the drive's lag after its commands stop.
 
 
 class ProbeController:
@@ -42,17 +44,16 @@ class ProbeController:
         self.motion = Motion(self.probe)
         self.drive = Drive(settings, self.probe)
         self.tracker = Tracker(settings, file.mounting if file else Mounting())
-        self._take_up = TakeUp(self.kinematics, settings.reversal_band)
         self._mock = settings.hardware == "mock"
         self._enables_itself = settings.hardware == "sim"
         self.operation = Operation(self._mock, self._obstacle)
         self.operation.listeners.append(self._on_new_state)
-        self.now = 0.0
+        self.now = self._settled = 0.0
         self.joints = self.motion.position
         self.history = self.planned = self.kinematics.knob_map.rest(self.joints[KNOBS])
         self._modelled = self.kinematics.shape(self.joints, self.history)
         self.homed = not self.history
-        self.task: Task = Goal(self.joints)
+        self._begin(Goal(self.joints))
         self.moving = False
         self._commanding = self._releasing = self._located = False
 
@@ -60,6 +61,11 @@ class ProbeController:
     def shape(self) -> Joints:
         """The best estimate of the shape: the model's, corrected by the tracker."""
         return tuple([a + b for a, b in zip(self._modelled, self.tracker.correction, strict=True)])
+
+    @property
+    def planned_shape(self) -> Joints:
+        """The model's shape where the commands would come to rest."""
+        return self.kinematics.shape(self.motion.stop, self.planned)
 
     @property
     def located(self) -> bool:
@@ -76,6 +82,14 @@ class ProbeController:
     def at_rest(self) -> bool:
         return not any(self.motion.velocity)
 
+    @property
+    def bent(self) -> bool:
+        """Whether the tip is too bent for insertion to move, or is bound to become so."""
+        return self.is_bent(self.shape) or self.is_bent(self.planned_shape)
+
+    def is_bent(self, shape: Sequence[float]) -> bool:
+        return math.hypot(*shape[KNOBS]) > self.probe.insertion_bend_limit
+
     def configure(self, settings: ControlSettings) -> None:
         """Take up new values of the live settings."""
         self.settings = self.drive.settings = self.tracker.settings = settings
@@ -85,9 +99,9 @@ class ProbeController:
         self.operation.require_enabled()
         if not self.tracker.is_live(self.now):
             self.tracker.forget()
-        if task.bends and not self.task.bends:
-            self._take_up.reset(self.kinematics.shape(self.motion.position, self.planned)[KNOBS])
-        self.task, self.moving, self._commanding = task, True, True
+        if task is not self.task:
+            self._begin(task)
+        self.moving = self._commanding = True
 
     def observe_drive(self, positions: Mapping[int, float]) -> None:
         """Take the drive's positions, by joint index."""
@@ -127,57 +141,70 @@ class ProbeController:
             return None
         return self.motion.position
 
+    def _begin(self, task: Task) -> None:
+        self.task = task
+        knob_map, band = self.kinematics.knob_map, self.settings.reversal_band
+        self._take_up = TakeUp(knob_map, self.motion, band, isinstance(task, Stream))
+
     def _advance(self, dt: float) -> None:
         if isinstance(stream := self.task, Stream):
             self._watch(stream)
         task = self.task
-        aim = task.aim(self.now)
+        aim = wanted = task.aim(self.now)
         if task.bends:
             each = zip(aim.position, self.tracker.correction, strict=True)
-            aim = aim._replace(position=[wanted - error for wanted, error in each])
-            aim = self._take_up.joints(aim, self.planned, self.drive.lag)
-        goal, velocity, _ = self._interlock(aim)
+            aim = aim._replace(position=[value - error for value, error in each])
+            tracked = self.tracker.is_live(self.now)
+            creep = -math.expm1(-dt / self.settings.tracker_smoothing) if tracked else 1.0
+            aim = self._take_up.joints(self.now, aim, self.planned, self.drive.lag, creep)
+        goal, velocity = list(aim.position), list(aim.velocity)
+        for joint in (*self._interlock(wanted.position), *task.idle):
+            goal[joint], velocity[joint] = self.motion.axes[joint].stop, 0.0
         self.motion.step(goal, velocity, dt)
         self.planned = self.kinematics.knob_map.advance(self.motion.position[KNOBS], self.planned)
-        if self.motion.is_at(aim.position):
+        if not self.motion.is_at(aim.position) or self._take_up.creeping:
+            self._settled = self.now + SETTLING * self.drive.lag
+        elif self.now >= self._settled:
             self._arrive(task)
 
     def _watch(self, stream: Stream) -> None:
         if self.now - stream.heard <= self.settings.stream_timeout:
             return
-        each = zip(stream.velocity, self.motion.velocity, self.probe.max_speed, strict=True)
-        if any(max(abs(streamed), abs(own)) > RESTING * top for streamed, own, top in each):
+        here = self.shape if stream.bends else self.motion.position
+        # A joint that has stopped short, at a limit or by the interlock, is not under way.
+        left = [
+            (a - b) * bool(v)
+            for a, b, v in zip(stream.last, here, self.motion.velocity, strict=True)
+        ]
+        each = zip(stream.velocity, left, self.probe.max_speed, strict=True)
+        if any(
+            abs(speed) > RESTING * top or abs(distance) > NEAR * top
+            for speed, distance, top in each
+        ):
             self.operation.fault(f"the stream of {stream.kind} stalled in mid-motion")
         else:
-            # An insertion that the interlock held back must not happen later, unasked.
-            last = (self.motion.stop[INSERTION], *stream.last[ROTATION:])
-            self.task = Goal(last if self.is_bent(self.shape) else stream.last, bends=stream.bends)
+            self.start(Goal(stream.last, bends=stream.bends))
 
-    def _interlock(self, aim: Aim) -> Aim:
-        """Let insertion move only while the tip is nearly straight."""
-        insertion = self.motion.axes[INSERTION]
-        if insertion.is_at(aim.position[INSERTION]):
-            return aim
-        stop = self.motion.stop
-        bent = self.is_bent(self.shape) or self.is_bent(self.kinematics.shape(stop, self.planned))
-        bending = self.is_bent(self.kinematics.shape(aim.position, self.planned))
-        # A goal inserts first and bends afterwards. A stream's bend cannot wait.
-        held = [INSERTION] if bent or (bending and not isinstance(self.task, Goal)) else []
-        if bending and (insertion.velocity or not held):
-            held += [FLEXION, LATERAL]
-        position, velocity = list(aim.position), list(aim.velocity)
-        for joint in held:
-            position[joint], velocity[joint] = stop[joint], 0.0
-        return Aim(position, velocity)
-
-    def is_bent(self, shape: Sequence[float]) -> bool:
-        """Whether the tip is bent too far for insertion to move."""
-        return math.hypot(*shape[KNOBS]) > self.probe.insertion_bend_limit
+    def _interlock(self, wanted: Sequence[float]) -> list[int]:
+        """The joints that must wait, so that insertion moves only with the tip nearly straight."""
+        insertion, task = self.motion.axes[INSERTION], self.task
+        if insertion.is_at(wanted[INSERTION]):
+            return []
+        shape = wanted if task.bends else self.kinematics.shape(wanted, self.planned)
+        bent, bending = self.bent, self.is_bent(shape)
+        if isinstance(task, Goal) and bending and not bent:
+            return [FLEXION, LATERAL]  # A goal inserts first. A stream's bend cannot wait.
+        if bending and self.now >= task.end:
+            # An insertion that was held back must not happen later, unasked.
+            self._begin(Goal((insertion.stop, *wanted[ROTATION:]), bends=task.bends))
+        if not bent and not bending:
+            return []
+        return [INSERTION, FLEXION, LATERAL] if insertion.velocity else [INSERTION]
 
     def _arrive(self, task: Task) -> None:
         if isinstance(task, Goal) and len(task.positions) > 1:
-            task.positions.popleft()
-        elif isinstance(task, Goal) or (isinstance(task, Trajectory) and self.now >= task.end):
+            self._begin(type(task)(*task.positions[1:], bends=task.bends))
+        elif self.now >= task.end:
             self.homed |= isinstance(task, Homing)
             self.moving = False
 
@@ -207,7 +234,7 @@ class ProbeController:
     def _on_new_state(self) -> None:
         """Whatever the change, the task is dropped and the probe brakes."""
         self._enables_itself = False
-        self.task = Goal(self.motion.stop)
+        self._begin(Goal(self.motion.stop))
         if self.operation.state is State.DISABLED:
             self._releasing = self._commanding
         elif self.operation.enabled and self._mock:

@@ -10,7 +10,7 @@ from tee_ik_node.aim import aim, look_at
 from tee_ik_node.control.controller import ProbeController
 from tee_ik_node.control.tasks import Goal, Homing, Stream, Trajectory
 from tee_ik_node.geometry import Pose, Vector
-from tee_ik_node.probe import INSERTION, JOINTS, OMNIPLANE, ROTATION, Joints
+from tee_ik_node.probe import INSERTION, JOINTS, LATERAL, OMNIPLANE, ROTATION, Joints
 from tee_ik_node.solution import Solution
 
 ROUNDING = 1e-4  # [m or rad] past a limit, as when a limit was typed with few digits.
@@ -20,7 +20,7 @@ CHECKED_POINTS = 200
 
 
 class Goals:
-    """A `move` is a goal that is planned to, and a `servo` is one setpoint of a stream.
+    """A `move` is a goal that is planned to, and a `servo` is a stream's setpoint, `age` [s] old.
 
     Joints are keyed by their index in `JOINTS`; poses and points are in `base_link`. A request
     that cannot be carried out raises ValueError, and the probe goes on with what it was doing.
@@ -34,28 +34,26 @@ class Goals:
     def move_joints(self, positions: Mapping[int, float]) -> None:
         """Move some joints. The others finish an earlier goal for joints, or stay."""
         controller, task = self._controller, self._controller.task
-        others = list(controller.motion.stop)
-        if type(task) is Goal and not task.bends:
-            deferred = controller.is_bent(controller.shape)
-            others = [others[INSERTION] if deferred else task.positions[-1][INSERTION]]
-            others += task.positions[-1][ROTATION:]
+        stop = others = controller.motion.stop
+        if isinstance(task, Goal) and not task.bends:
+            insertion, *turning = task.positions[-1]
+            others = (stop[INSERTION] if controller.bent else insertion, *turning)
         joints = tuple(positions.get(joint, value) for joint, value in enumerate(others))
         if violation := self._probe.violation(joints, ROUNDING):
             raise ValueError(violation)
-        if self._cannot_insert(self._kinematics.shape(joints, controller.planned)):
-            if abs(joints[INSERTION] - others[INSERTION]) > NO_INSERTION:
-                raise ValueError(self._too_bent)
-            joints = (others[INSERTION], *joints[ROTATION:])
+        inserts = abs(joints[INSERTION] - stop[INSERTION]) > NO_INSERTION
+        if inserts and self._cannot_insert(self._kinematics.shape(joints, controller.planned)):
+            raise ValueError(self._too_bent)
         controller.start(Goal(joints))
 
-    def servo_joints(self, positions: Mapping[int, float]) -> None:
+    def servo_joints(self, positions: Mapping[int, float], age: float = 0.0) -> None:
         stream = self._stream("joints", bends=False)
         joints = tuple(positions.get(joint, value) for joint, value in enumerate(stream.last))
         allowed = self._probe.clip(joints)
         each = zip(joints, allowed, self._probe.lower, self._probe.upper, strict=True)
         if not all(abs(x - y) <= OVERSHOOT * (high - low) + ROUNDING for x, y, low, high in each):
             raise ValueError(self._probe.violation(joints))
-        self._feed(stream, allowed)
+        self._feed(stream, allowed, age)
 
     def move_pose(self, pose: Pose) -> Solution:
         """Give `tip` this orientation. Insertion stays if the tip is and remains bent."""
@@ -65,24 +63,34 @@ class Goals:
         self._controller.start(Goal(solution.shape, bends=True))
         return solution
 
-    def servo_pose(self, pose: Pose) -> None:
+    def servo_pose(self, pose: Pose, age: float = 0.0) -> None:
         """Follow the orientation, or the nearest reachable one."""
-        self._feed(self._stream("poses", bends=True), self._solve(pose).shape)
+        self._feed(self._stream("poses", bends=True), self._solve(pose).shape, age)
 
     def move_target(self, point: Vector) -> None:
         """Bring a point to the middle of the fan. Insertion moves only if the tip is straight."""
         controller = self._controller
-        held = (INSERTION, OMNIPLANE) if controller.is_bent(controller.shape) else (OMNIPLANE,)
+        held = (INSERTION, OMNIPLANE) if controller.bent else (OMNIPLANE,)
         present = controller.motion.stop
         solution = look_at(self._kinematics, point, present, controller.planned, held=held)
         if not solution.success:
             raise ValueError(solution.message)
         controller.start(Goal(solution.shape, bends=True))
 
-    def servo_target(self, point: Vector) -> None:
+    def servo_target(self, point: Vector, age: float = 0.0) -> None:
         """Keep a point on the fan's centre line, with insertion and omniplane still."""
         stream = self._stream("targets", bends=True)
-        self._feed(stream, aim(self._kinematics, point, stream.last, stream.first))
+        kinematics, controller = self._kinematics, self._controller
+        # Rotation has no backlash, so it does the lateral knob's work for as long as it can.
+        if kinematics.knob_map.backlash[1] and (stream.idle or stream is not controller.task):
+            lateral = controller.planned_shape[LATERAL] + controller.tracker.correction[LATERAL]
+            start = (*stream.last[:LATERAL], lateral, stream.last[OMNIPLANE])
+            shape = aim(kinematics, point, start, stream.first, (INSERTION, LATERAL, OMNIPLANE))
+            enough = not self._probe.at_limits(shape, [ROTATION])
+            stream.idle = (LATERAL,) if enough else ()
+        if not stream.idle:
+            shape = aim(kinematics, point, stream.last, stream.first)
+        self._feed(stream, shape, age)
 
     def follow(
         self,
@@ -93,6 +101,8 @@ class Goals:
     ) -> None:
         """Pass through `positions` (points, joints) at rising `times` [s from now]."""
         controller = self._controller
+        if times[-1] < 0:
+            raise ValueError(f"by its stamp, it ended {-times[-1]:.3g} s ago")
         points = np.tile(controller.motion.stop, (len(times) + 1, 1))
         points[1:, joints] = positions
         for extreme in (points.min(axis=0), points.max(axis=0)):
@@ -112,7 +122,7 @@ class Goals:
         )
 
     def home(self) -> None:
-        """Bend each way by more than the backlash, which makes the history known, and straighten."""
+        """Bend each way past the backlash, which makes the history known, and straighten."""
         insertion, rotation, *_, omniplane = self._controller.motion.stop
         x, y = self._kinematics.knob_map.backlash
         shapes = [(insertion, rotation, side * x, side * y, omniplane) for side in (-1, 1, 0)]
@@ -130,18 +140,15 @@ class Goals:
         controller, task = self._controller, self._controller.task
         if isinstance(task, Stream) and task.kind == kind:
             return task
-        here = controller.motion.stop
-        return Stream(
-            kind, bends, self._kinematics.shape(here, controller.planned) if bends else here
-        )
+        return Stream(kind, bends, controller.planned_shape if bends else controller.motion.stop)
 
-    def _feed(self, stream: Stream, position: Joints) -> None:
+    def _feed(self, stream: Stream, position: Joints, age: float) -> None:
         self._controller.start(stream)
-        stream.add(self._controller.now, position)
+        stream.add(self._controller.now, position, age)
 
     def _cannot_insert(self, shape: Sequence[float]) -> bool:
         """Whether the tip is bent both now and at `shape`, which leaves no moment to insert."""
-        return self._controller.is_bent(self._controller.shape) and self._controller.is_bent(shape)
+        return self._controller.bent and self._controller.is_bent(shape)
 
     def _check_insertion(self, points: NDArray[np.float64]) -> None:
         moves = np.flatnonzero(abs(np.diff(points[:, INSERTION])) > 1e-9)

@@ -33,23 +33,23 @@ class Axis:
 
     def is_at(self, goal: float) -> bool:
         """Whether the joint rests at the nearest allowed position to `goal`."""
-        return not self.velocity and abs(self._within(goal) - self.position) <= ARRIVED
+        return not self.velocity and abs(self.within(goal) - self.position) <= ARRIVED
 
     def step(self, goal: float, goal_velocity: float, dt: float) -> None:
         """Move for `dt` [s] toward a goal that is at `goal` at the end of the step."""
         if not self.lower <= goal <= self.upper:
-            goal, goal_velocity = self._within(goal), 0.0
+            goal, goal_velocity = self.within(goal), 0.0
         if not goal_velocity and self.is_at(goal):
             return
         drift = min(max(goal_velocity, -self.max_speed), self.max_speed)
         position, velocity = self._chase(goal, drift, dt)
         for reached in (self._stop(position, velocity), position):
-            if reached != self._within(reached):
-                position, velocity = self._chase(self._within(reached), 0.0, dt)
+            if reached != self.within(reached):
+                position, velocity = self._chase(self.within(reached), 0.0, dt)
                 break
-        self.position, self.velocity = self._within(position), velocity  # Clips round-off only.
+        self.position, self.velocity = self.within(position), velocity  # Clips round-off only.
 
-    def _within(self, position: float) -> float:
+    def within(self, position: float) -> float:
         return min(max(position, self.lower), self.upper)
 
     def _stop(self, position: float, velocity: float) -> float:

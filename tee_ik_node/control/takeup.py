@@ -3,66 +3,158 @@
 import math
 from collections.abc import Sequence
 
+from tee_ik_node.control.motion import Axis, Motion
+from tee_ik_node.control.rhythm import Rhythm
 from tee_ik_node.control.tasks import Aim, ahead
-from tee_ik_node.kinematics import Kinematics
-from tee_ik_node.knobs import History
-from tee_ik_node.probe import FLEXION, JOINTS, LATERAL, OMNIPLANE
+from tee_ik_node.knobs import History, KnobMap
+from tee_ik_node.probe import FLEXION, LATERAL, OMNIPLANE
 
-KNOBS = (FLEXION, LATERAL)
 STEP = 0.01  # [s], over which the knobs' speed is found.
-EARLY = 0.5  # The share of a crossing of the backlash that is made before a stream reverses.
-FADE = 2.5  # That head start builds up, and is given back, over this many times its length.
+# In units of the time that a knob takes to cross its backlash:
+EARLY = 0.35  # it comes to rest this long before a turning point,
+REJOIN = 0.75  # and heads for where the bend will be this long after it.
+HOPELESS = 1.25  # A swing that would take this much longer than it lasts is not followed.
+SHORT = 0.2  # Under a tracker, a knob first stops this share of its backlash short of the goal.
+CLOSED = 2e-4  # [rad]
+
+
+class _Knob:
+    """What is remembered of one knob with backlash during one task."""
+
+    def __init__(self, index: int, axis: Axis, backlash: float, band: float) -> None:
+        self.index, self.joint, self.axis, self.backlash = index, FLEXION + index, axis, backlash
+        self.band = band
+        self.rhythm = Rhythm(band)
+        self.turn = -math.inf
+        self.too_fast = False
+        self.direction = self.short = 0.0
+        self.starts = 0
+
+    def time_for(self, distance: float) -> float:
+        """The time [s] to cover a distance from rest."""
+        speed, acceleration = self.axis.max_speed, self.axis.max_acceleration
+        ramp = min(speed / acceleration, math.sqrt(2 * distance / acceleration))
+        return ramp + (distance - acceleration * ramp**2 / 2) / speed
 
 
 class TakeUp:
-    """Turns aims for the shape into aims for the joints.
+    """Turns one task's aims for the shape into aims for the joints.
 
-    A bend reverses only for a change larger than `band` [rad], so noise cannot make a knob
-    chatter across its backlash. A stream that is about to reverse is read ahead of time.
+    A knob reverses only to change its bend by more than `band` [rad], so that noise cannot make it
+    chatter across its backlash. The tip stands still while a knob crosses; if a stream has a
+    rhythm, that pause is centred on each turning point, where it costs least.
     """
 
-    def __init__(self, kinematics: Kinematics, band: float) -> None:
-        self._kinematics = kinematics
-        probe, backlash = kinematics.probe, kinematics.knob_map.backlash
-        self._bands = [band if width else 0.0 for width in backlash]
-        self._leads = []
-        for joint, width in zip(KNOBS, backlash, strict=True):
-            speed, acceleration = probe.max_speed[joint], probe.max_acceleration[joint]
-            ramp = min(speed / acceleration, math.sqrt(2 * width / acceleration))
-            self._leads.append(
-                EARLY * (width / speed + ramp * (1 - ramp * acceleration / speed / 2))
-            )
-        self.reset((0.0, 0.0))
+    def __init__(self, knob_map: KnobMap, motion: Motion, band: float, streamed: bool) -> None:
+        self._map, self._streamed = knob_map, streamed
+        self._knobs = [
+            _Knob(index, motion.axes[FLEXION + index], backlash, band)
+            for index, backlash in enumerate(knob_map.backlash)
+            if backlash
+        ]
 
-    def reset(self, bend: Sequence[float]) -> None:
-        """Start from the present bends, with no direction of travel."""
-        self._held = list(bend)
-        self._directions = [0.0, 0.0]
+    @property
+    def creeping(self) -> bool:
+        return any(knob.short for knob in self._knobs)
 
-    def joints(self, aim: Aim, history: History, lag: float) -> Aim:
-        """The joints for a shape, from `history`, for a drive that trails by `lag` [s]."""
-        leads = [lag] * len(JOINTS)
-        for joint, lead in zip(KNOBS, self._leads, strict=True):
-            if lead and aim.acceleration[joint]:
-                since_reversal = aim.velocity[joint] / aim.acceleration[joint]
-                leads[joint] += max(lead - abs(since_reversal + lead + lag) / FADE, 0.0)
-        shape, velocity, _ = map(list, ahead(aim, leads))
-        for knob, joint in enumerate(KNOBS):
-            shape[joint] = self._hold(knob, shape[joint])
-            if self._bands[knob] and velocity[joint] * self._directions[knob] <= 0:
-                velocity[joint] = 0.0
-        joints = self._kinematics.joints_for(shape, history)
-        if any(velocity[FLEXION:OMNIPLANE]):
-            knob_map = self._kinematics.knob_map
-            there = knob_map.advance(joints[FLEXION:OMNIPLANE], history)
-            later = knob_map.knobs([shape[j] + STEP * velocity[j] for j in KNOBS], there)
-            for joint, knob_angle in zip(KNOBS, later, strict=True):
-                if velocity[joint]:
-                    velocity[joint] = (knob_angle - joints[joint]) / STEP
-        return Aim(joints, velocity)
+    def joints(self, now: float, aim: Aim, history: History, lag: float, creep: float) -> Aim:
+        """The joints for a shape, from `history`, for a drive that trails by `lag` [s].
 
-    def _hold(self, knob: int, bend: float) -> float:
-        change = bend - self._held[knob]
-        if change * self._directions[knob] > 0 or abs(change) > self._bands[knob]:
-            self._held[knob], self._directions[knob] = bend, math.copysign(1.0, change)
-        return self._held[knob]
+        A goal is approached from one side, so that a tracker can correct it with no further
+        reversal: each call closes the share `creep` of the last stretch. With 1 there is none.
+        """
+        shape, rates, _ = map(list, ahead(aim, lag))
+        leads: dict[_Knob, float] = {}
+        crest = shape[:]
+        for knob in self._knobs if self._streamed else ():
+            if not knob.rhythm.observe(now + lag, shape[knob.joint]):
+                knob.too_fast = False
+            elif (lead := self._swing(knob, now + lag, shape, rates, crest, history)) is not None:
+                leads[knob] = lead
+        if leads:
+            # Planning as if from the turning point keeps a knob on the branch that follows it.
+            history = self._map.advance(self._map.knobs(crest[FLEXION:OMNIPLANE], history), history)
+        joints, speeds = self._invert(shape, rates, history)
+        for knob in self._knobs:
+            if knob in leads:
+                joints[knob.joint] -= leads[knob] * speeds[knob.joint]
+            elif self._stays(knob, joints, speeds[knob.joint], history):
+                joints[knob.joint], speeds[knob.joint], knob.short = knob.axis.stop, 0.0, 0.0
+            elif not self._streamed:
+                joints[knob.joint] = _creep(knob, joints[knob.joint], creep)
+        return Aim(joints, speeds)
+
+    def _invert(
+        self, shape: Sequence[float], rates: Sequence[float], history: History
+    ) -> tuple[list[float], list[float]]:
+        joints, speeds = list(shape), list(rates)
+        joints[FLEXION:OMNIPLANE] = knobs = self._map.knobs(shape[FLEXION:OMNIPLANE], history)
+        if rates[FLEXION] or rates[LATERAL]:
+            bends = [shape[joint] + STEP * rates[joint] for joint in (FLEXION, LATERAL)]
+            later = self._map.knobs(bends, self._map.advance(knobs, history))
+            for joint, angle in enumerate(later, FLEXION):
+                speeds[joint] = (angle - joints[joint]) / STEP if rates[joint] else 0.0
+        return joints, speeds
+
+    def _stays(self, knob: _Knob, joints: list[float], speed: float, history: History) -> bool:
+        """Whether going to `joints` would reverse the knob for too little."""
+        travel = joints[knob.joint] - knob.axis.position
+        if travel * knob.direction > 0 or abs(travel) < 1e-12:
+            return False
+        there = joints[FLEXION:OMNIPLANE]
+        here = [knob.axis.position if i == knob.index else x for i, x in enumerate(there)]
+        gain = (
+            self._map.bend(there, history)[knob.index] - self._map.bend(here, history)[knob.index]
+        )
+        # The band widens while one goal keeps a knob reversing, which puts an end to hunting.
+        band = knob.band * (1 if self._streamed else 2 ** max(knob.starts - 1, 0))
+        if abs(gain) <= (knob.rhythm.amplitude / 2 if knob.too_fast else band):
+            return speed * knob.direction <= 0
+        knob.direction, knob.short = math.copysign(1.0, travel), SHORT * knob.backlash
+        knob.starts += not self._streamed
+        return False
+
+    def _swing(
+        self,
+        knob: _Knob,
+        now: float,
+        shape: list[float],
+        rates: list[float],
+        crest: list[float],
+        history: History,
+    ) -> float | None:
+        """Set the knob's bend, rate and last crest by its rhythm, and return how far ahead [s]."""
+        rhythm, joint, crossing = knob.rhythm, knob.joint, knob.time_for(knob.backlash)
+        shape[joint] = middle = shape[joint] - rhythm.at(now)[0]
+        braked = now + EARLY * crossing + abs(knob.axis.velocity) / knob.axis.max_acceleration
+        latched = knob.turn + rhythm.half_period / 2  # A fit that shifts must not undo a turn.
+        knob.turn = rhythm.turning_point(max(braked, latched))
+        if knob.turn > latched:
+            stroke = self._stroke(knob, shape[FLEXION:OMNIPLANE], history)
+            knob.too_fast = 2 * knob.time_for(stroke / 2) > HOPELESS * rhythm.half_period
+        if knob.too_fast:  # It would end up out of phase, which is worse than staying.
+            rates[joint], crest[joint] = 0.0, middle
+            return None
+        lead = max(knob.turn + REJOIN * crossing - now, 0.0)
+        swing, rates[joint] = rhythm.at(now + lead)
+        shape[joint], crest[joint] = middle + swing, middle + rhythm.at(knob.turn)[0]
+        return lead
+
+    def _stroke(self, knob: _Knob, bends: list[float], history: History) -> float:
+        """The knob's travel from crest to crest of its rhythm about `bends`."""
+        middle, ends = bends[knob.index], []
+        for side in (1, -1, 1):
+            bends[knob.index] = middle + side * knob.rhythm.amplitude
+            knobs = self._map.knobs(bends, history)
+            history = self._map.advance(knobs, history)
+            ends.append(knob.axis.within(knobs[knob.index]))
+        return abs(ends[2] - ends[1])
+
+
+def _creep(knob: _Knob, goal: float, share: float) -> float:
+    """A point short of the goal, which closes in once the knob has come near."""
+    if abs(knob.axis.within(goal) - knob.axis.position) < 2 * knob.short or share == 1:
+        knob.short *= (1 - share) * (knob.short > CLOSED)
+    nearer = goal - knob.direction * knob.short
+    behind = knob.short and (nearer - knob.axis.position) * knob.direction < 0
+    return knob.axis.stop if behind else nearer

@@ -1,5 +1,7 @@
 """What the probe can be busy with. A task says where the joints should be at each moment."""
 
+import math
+from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
@@ -21,16 +23,29 @@ class Aim(NamedTuple):
     acceleration: Sequence[float] = STILL
 
 
-class Goal:
-    """Positions to reach one after another. The last is held.
+class Task(ABC):
+    """Where the joints should be.
 
     Attributes:
-        bends: Whether positions are shapes, with bends in place of the knobs. All tasks have it.
+        bends: Whether its positions are shapes, with bends in place of the knobs.
+        idle: Knobs that stay still, and let their bends drift with the coupling.
+        end: The time [s] from which it asks for nothing new.
     """
+
+    bends = False
+    idle: tuple[int, ...] = ()
+    end = -math.inf
+
+    @abstractmethod
+    def aim(self, now: float) -> Aim: ...
+
+
+class Goal(Task):
+    """Positions to reach one after another. The last is held."""
 
     def __init__(self, *positions: Sequence[float], bends: bool = False) -> None:
         self.bends = bends
-        self.positions = deque(positions)
+        self.positions = positions
 
     def aim(self, now: float) -> Aim:
         return Aim(self.positions[0])
@@ -40,13 +55,11 @@ class Homing(Goal):
     """A goal whose completion makes the knobs' history known."""
 
 
-class Trajectory:
+class Trajectory(Task):
     """Joints (points, 5) at rising times [s], joined by cubics with the given velocities.
 
     Without velocities they are joined by straight lines, as ros2_control joins them.
     """
-
-    bends = False
 
     def __init__(self, times: ArrayLike, points: ArrayLike, velocities: ArrayLike | None) -> None:
         self._times: list[float] = np.asarray(times).tolist()
@@ -69,7 +82,7 @@ class Trajectory:
         return Aim(position.tolist(), (first + t * (2 * square + 3 * t * cube)).tolist())
 
 
-class Stream:
+class Stream(Task):
     """Setpoints as they arrive, carried forward along a parabola through the latest ones.
 
     A joint whose setpoints fit no parabola, as with a step or mere noise, is not carried forward.
@@ -81,10 +94,12 @@ class Stream:
         velocity: Its rate of change.
     """
 
+    end = math.inf
     WINDOW = 0.15  # [s]
     FEWEST = 5
     WORST_FIT = 0.12  # As a share of the distance covered in the window.
     LONGEST_INTERVAL = 0.12  # [s]
+    OLDEST = 0.1  # [s]. A stamp further off than this is from another clock.
 
     def __init__(self, kind: str, bends: bool, first: Joints) -> None:
         self.kind, self.bends = kind, bends
@@ -94,11 +109,13 @@ class Stream:
         self._acceleration: Sequence[float] = STILL
         self._samples: deque[tuple[float, ...]] = deque(maxlen=200)
 
-    def add(self, now: float, position: Joints) -> None:
+    def add(self, now: float, position: Joints, age: float = 0.0) -> None:
+        """Take a setpoint that was true `age` [s] ago, if its stamp says so."""
         samples = self._samples
-        if samples and samples[-1][0] == now:
+        time = now - age if abs(age) < self.OLDEST else now
+        while samples and samples[-1][0] >= time:
             samples.pop()
-        samples.append((now, *position))
+        samples.append((time, *position))
         while len(samples) > self.FEWEST and samples[0][0] < now - self.WINDOW:
             samples.popleft()
         self.heard, self.last = now, position
@@ -107,32 +124,30 @@ class Stream:
             self._fit()
 
     def aim(self, now: float) -> Aim:
-        age = now - self.heard
-        if age > self._horizon:
+        if now - self.heard >= self._horizon:
             return Aim(self.last)
-        return ahead(Aim(self.last, self.velocity, self._acceleration), [age] * len(JOINTS))
+        return ahead(Aim(self.last, self.velocity, self._acceleration), now - self._samples[-1][0])
 
     def _fit(self) -> None:
         table = np.array(self._samples)
-        times, values = table[:, 0] - self.heard, table[:, 1:]
+        times, values = table[:, 0] - table[-1, 0], table[:, 1:]
         interval = -float(times[0]) / (len(times) - 1)
-        self._horizon = 2 * interval + 0.01 if interval < self.LONGEST_INTERVAL else 0.0
+        self._horizon = 2 * interval + 0.02 if interval < self.LONGEST_INTERVAL else 0.0
         basis = np.vander(times, 3)
         parabola = np.linalg.lstsq(basis, values, rcond=None)[0]
         misfit = abs(basis @ parabola - values).max(axis=0)
-        smooth = (misfit < self.WORST_FIT * np.ptp(values, axis=0)) & (values[-1] != values[-2])
+        smooth = (misfit < self.WORST_FIT * np.ptp(values, axis=0)) & (
+            np.ptp(values[-3:], axis=0) > 0
+        )
         self._acceleration = (2 * parabola[0] * smooth).tolist()
         self.velocity = (parabola[1] * smooth).tolist()
 
 
-Task = Goal | Trajectory | Stream
-
-
-def ahead(aim: Aim, leads: Sequence[float]) -> Aim:
-    """Where `aim` will be once each joint's lead [s] has passed."""
-    each = list(zip(*aim, leads, strict=True))
+def ahead(aim: Aim, time: float) -> Aim:
+    """Where `aim` will be after that time [s]."""
+    each = list(zip(*aim, strict=True))
     return Aim(
-        [x + (v + a * t / 2) * t for x, v, a, t in each],
-        [v + a * t for _, v, a, t in each],
+        [x + (v + a * time / 2) * time for x, v, a in each],
+        [v + a * time for _, v, a in each],
         aim.acceleration,
     )

@@ -56,11 +56,20 @@ class CommandNode(ControllerNode[CommandSettings]):
         self.subscribe(JointState, "move_jp", lambda m: goals.move_joints(named_joints(m)))
         self.subscribe(PoseStamped, "move_cp", self._move_pose)
         self.subscribe(PointStamped, "move_target", lambda m: goals.move_target(self._point(m)))
-        self.subscribe(JointTrajectory, "joint_trajectory", self._follow)
+        self.subscribe(
+            JointTrajectory,
+            "joint_trajectory",
+            self._follow,
+            most_bytes=trajectory.most_bytes(len(JOINTS)),
+        )
         for kind, topic, handler in (
-            (JointState, "servo_jp", lambda m: goals.servo_joints(named_joints(m))),
-            (PoseStamped, "servo_cp", lambda m: goals.servo_pose(self._pose(m))),
-            (PointStamped, "servo_target", lambda m: goals.servo_target(self._point(m))),
+            (JointState, "servo_jp", lambda m: goals.servo_joints(named_joints(m), self._age(m))),
+            (PoseStamped, "servo_cp", lambda m: goals.servo_pose(self._pose(m), self._age(m))),
+            (
+                PointStamped,
+                "servo_target",
+                lambda m: goals.servo_target(self._point(m), self._age(m)),
+            ),
             (JointState, "drive_states", lambda m: controller.observe_drive(named_joints(m))),
             (PoseStamped, "tracker_pose", self._track),
         ):
@@ -76,6 +85,12 @@ class CommandNode(ControllerNode[CommandSettings]):
 
     def _point(self, message: PointStamped) -> Vector:
         return self._frames.point(message, self._controller.probe, self._controller.shape)
+
+    def _age(self, message: Any) -> float:
+        """How long before the present tick a message was stamped, or else arrived [s]."""
+        stamp = message.header.stamp
+        known = stamp.sec or stamp.nanosec
+        return -self.seconds_until(stamp if known else self.get_clock().now().to_msg())
 
     def _move_pose(self, message: PoseStamped) -> None:
         miss = self._goals.move_pose(self._pose(message)).position_error

@@ -36,16 +36,20 @@ class RecordNode(SuiteNode[RecordSettings]):
         super().__init__("tee_record_node", RecordSettings())
         self._frames = Frames(self, self.settings.frame_prefix)
         self._log = CsvLog(self.settings.log, COLUMNS)
-        self._joints: dict[int, float] = {}
+        # The drive's own reports are fresher, but it may not have every joint.
+        self._driven: dict[int, float] = {}
+        self._measured: dict[int, float] = {}
         self._state = OperatingState()
         self._tracked: float | None = None
         self._motion: CalibrationMotion | None = None
         self._began = 0.0
         self._setpoints = self.create_publisher(JointState, "servo_jp", RELIABLE)
         self.subscribe(OperatingState, "operating_state", self._note_state, LATCHED)
-        self.subscribe(JointState, "measured_js", self._note_undriven, STREAM)
         self.subscribe(
-            JointState, "drive_states", lambda m: self._joints.update(named_joints(m)), STREAM
+            JointState, "measured_js", lambda m: self._measured.update(named_joints(m)), STREAM
+        )
+        self.subscribe(
+            JointState, "drive_states", lambda m: self._driven.update(named_joints(m)), STREAM
         )
         self.subscribe(PoseStamped, "tracker_pose", self._record, STREAM)
         self.loop(RATE, self._step)
@@ -61,13 +65,12 @@ class RecordNode(SuiteNode[RecordSettings]):
     def _note_state(self, message: OperatingState) -> None:
         self._state = message
 
-    def _note_undriven(self, message: JointState) -> None:
-        """The drive's own reports are fresher, but it may not have every joint."""
-        self._joints = named_joints(message) | self._joints
+    @property
+    def _joints(self) -> list[float]:
+        return [value for _, value in sorted((self._measured | self._driven).items())]
 
     def _record(self, message: PoseStamped) -> None:
-        if len(self._joints) == len(JOINTS):
-            joints = [self._joints[joint] for joint in range(len(JOINTS))]
+        if len(joints := self._joints) == len(JOINTS):
             position, orientation = tracked_pose(message, self._frames, self.settings.probe, joints)
             self._tracked = self.now
             if self._motion:
@@ -82,7 +85,7 @@ class RecordNode(SuiteNode[RecordSettings]):
                 self.warn("waiting", f"waiting: {obstacle}")
             return
         if not self._motion:
-            settings, start = self.settings, [self._joints[joint] for joint in range(len(JOINTS))]
+            settings, start = self.settings, self._joints
             self._motion = CalibrationMotion(
                 settings.probe, start, settings.duration, settings.seed
             )
