@@ -24,6 +24,12 @@ def random_joints(probe, count):
     return [probe.clip(row) for row in values.tolist()]
 
 
+def curved_line():
+    z = np.linspace(0, 0.5, 200)
+    points = np.column_stack([0.05 * np.sin(7 * z) ** 2, 0.03 * (1 - np.cos(11 * z)), z])
+    return points.ravel().tolist()
+
+
 def nearby(probe, joints):
     return probe.clip((joints + RNG.normal(0, (0.003, 0.15, 0.15, 0.15, 0.15))).tolist())
 
@@ -102,9 +108,7 @@ def main():
     forward()
     solvers()
     views("straight", Probe())
-    z = np.linspace(0, 0.5, 200)
-    points = np.column_stack([0.05 * np.sin(7 * z) ** 2, 0.03 * (1 - np.cos(11 * z)), z])
-    views("curved", Probe(centre_line=points.ravel()))
+    views("curved", Probe(centre_line=curved_line()))
     with tempfile.TemporaryDirectory() as out:
         print(f"anfis reproduce tee: {command_time('reproduce', 'tee', '--out', out):.1f} s")
 
