@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 
 ifdef ROS_DISTRO
   VENV_FLAGS := --system-site-packages
+  # Build isolation would hide the sourced ROS, and generate the interfaces for the wheels.
   INSTALL := --no-build-isolation -e ".[test]"
   export LD_LIBRARY_PATH := $(abspath $(VENV))/lib:$(LD_LIBRARY_PATH)
 else
@@ -39,5 +40,6 @@ venv: $(INSTALLED)
 
 $(INSTALLED): $(BUILD_INPUTS)
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+	$(if $(ROS_DISTRO),$(BIN)/pip install --quiet "setuptools>=70.1")
 	$(BIN)/pip install --quiet $(INSTALL)
 	touch $@
