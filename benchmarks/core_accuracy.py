@@ -25,10 +25,21 @@ def race(job, peer):
     print("  ours: never reached")
 
 
+def inside_the_loop(job):
+    """A model that saw one loop predicts another of 80% of its amplitude."""
+    inner = core_jobs.pam(0.8)
+    models = {name: core_peers.torchanfis(job) for name in core_peers.installed("torchanfis")}
+    models["ours"] = anfis_core.fit(job.X, job.y, mfs=job.mfs, epochs=job.epochs).predict
+    for name, predict in models.items():
+        print(f"  {name} at 80% amplitude: {inner.error(predict(inner.test_X)):.4f} (target 0.024)")
+
+
 def main():
     for name in core_jobs.available():
         job = core_jobs.JOBS[name]()
         print(name)
+        if name == "pam":
+            inside_the_loop(job)
         for peer in core_peers.installed(PEERS[name]) if name in PEERS else ():
             race(job, peer)
         for label, options in (

@@ -68,6 +68,17 @@ def neuro_fuzzy_toolbox(job):
     return curve
 
 
+def torchanfis(job):
+    """Train the peer that does best inside the PAM loop, and return its `predict`."""
+    import torch
+    from torchanfis import ANFISRegressor
+
+    torch.manual_seed(0)
+    model = ANFISRegressor(n_mfs=job.mfs, n_rules=job.mfs**2, epochs=job.epochs)
+    model.fit(job.X, job.y)
+    return model.predict
+
+
 def evaluator(name, job):
     """(one sample, many rows) functions of a peer's model with the job's 64 rules."""
     if name == "ferrifuzz":

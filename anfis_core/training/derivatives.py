@@ -9,13 +9,17 @@ from anfis_core.training.data import Data
 from anfis_core.training.ridge import Solution
 
 
+def residuals(rules: Rules, coefficients: Array, x: Array, terms: Array, y: Array) -> Array:
+    """Targets minus outputs for one block, (outputs, n)."""
+    errors: Array = y - np.einsum("ton,tn->on", rules.blend(coefficients, x), terms)
+    return errors
+
+
 def squared_errors(rules: Rules, coefficients: Array, data: Data) -> Array:
     """Each output's sum of squared errors, (outputs,)."""
     squares = np.zeros(data.outputs)
-    for x, terms, y in data.blocks(len(rules) + len(rules.memberships)):
-        squares += ((y - np.einsum("ton,tn->on", rules.blend(coefficients, x), terms)) ** 2).sum(
-            axis=1
-        )
+    for block in data.blocks(len(rules) + len(rules.memberships)):
+        squares += (residuals(rules, coefficients, *block) ** 2).sum(axis=1)
     return squares
 
 

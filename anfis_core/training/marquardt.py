@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
 
 import numpy as np
 
-from anfis_core.arrays import Array
+from anfis_core.arrays import Array, subset
 from anfis_core.rules import Rules
 from anfis_core.training.data import Data
-from anfis_core.training.derivatives import gauss_newton, squared_errors
+from anfis_core.training.derivatives import gauss_newton, residuals, squared_errors
 from anfis_core.training.methods import State
 from anfis_core.training.ridge import LeastSquares, Solution
 
 _STARTS = 5
 _EPOCHS_FOR_A_START = 50
+_TRUST_SAMPLES = 5000
 _JITTER = 0.3
-_FIRST_FREEDOM, _LEAST_FREEDOM, _MOST_FREEDOM = 0.15, 0.05, 3.0
+_FIRST_FREEDOM, _LEAST_FREEDOM, _MOST_FREEDOM = 0.15, 0.05, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +27,14 @@ class _Point:
     """Premises with their best consequents.
 
     The premises lie `offset` from their start, in `_strides`. A Gaussian prior of deviation
-    `freedom` holds them there, the more firmly the noisier the data.
+    `freedom` holds them there, the more firmly the noisier the data. Each sample counts as `trust`.
     """
 
     solution: Solution
     data: Data
     offset: Array
     freedom: float
+    trust: float
 
     @cached_property
     def squares(self) -> Array:
@@ -46,7 +48,7 @@ class _Point:
     @cached_property
     def cost(self) -> float:
         strain = float(self.offset @ self.offset) / self.freedom**2
-        return self.data.Y.size * math.log(self.variance) + strain
+        return self.trust * self.data.Y.size * math.log(self.variance) + strain
 
     def state(self, step: float, cost: float) -> State:
         return State(self.solution.rules, self.solution.coefficients, self.squares, step, cost)
@@ -57,7 +59,7 @@ def levenberg_marquardt(
 ) -> Iterator[State]:
     """Descend until no step helps; spend epochs left over on fresh starts nearby."""
     strides, random = _strides(start.rules), np.random.default_rng(0)
-    point = _Point(start, data, np.zeros(len(strides)), _FIRST_FREEDOM)
+    point = _Point(start, data, np.zeros(len(strides)), _FIRST_FREEDOM, _trust(start, data))
     yield point.state(0.0, math.inf)
     for _ in range(_STARTS if len(strides) else 0):
         for state in islice(_descend(point, strides, tune_ridge), epochs):
@@ -66,8 +68,7 @@ def levenberg_marquardt(
         if epochs < _EPOCHS_FOR_A_START:
             return
         rules = start.rules.moved(strides * random.normal(0, _JITTER, len(strides)))
-        solution = LeastSquares(rules, data).solve(start.ridge)
-        point = _Point(solution, data, point.offset, _FIRST_FREEDOM)
+        point = replace(point, solution=LeastSquares(rules, data).solve(start.ridge))
 
 
 def _descend(point: _Point, strides: Array, tune_ridge: bool) -> Iterator[State]:
@@ -75,16 +76,16 @@ def _descend(point: _Point, strides: Array, tune_ridge: bool) -> Iterator[State]
     for epoch in count(1):
         curvature, downhill = gauss_newton(point.solution, data)
         # In units of the prior's deviation, where the prior's own curvature is the identity.
-        scale = strides * point.freedom
-        curvature = curvature * np.outer(scale, scale) / point.variance + identity
-        downhill = downhill * scale / point.variance - point.offset / point.freedom
+        scale, precision = strides * point.freedom, point.trust / point.variance
+        curvature = curvature * np.outer(scale, scale) * precision + identity
+        downhill = downhill * scale * precision - point.offset / point.freedom
         size = curvature.diagonal().mean()
         while True:
             step = point.freedom * np.linalg.solve(curvature + damping * size * identity, downhill)
             if np.abs(step).max() < 1:
                 problem = LeastSquares(point.solution.rules.moved(step * strides), data)
                 solution = problem.solve(point.solution.ridge)
-                trial = _Point(solution, data, point.offset + step, point.freedom)
+                trial = replace(point, solution=solution, offset=point.offset + step)
                 if trial.cost < point.cost:
                     break
             damping = max(damping * 5, 0.2 / size)
@@ -93,16 +94,27 @@ def _descend(point: _Point, strides: Array, tune_ridge: bool) -> Iterator[State]
         gain, point, damping = point.cost - trial.cost, trial, damping / 4
         settled = gain < max(0.2, 1e-5 * data.Y.size)
         # -2 log of the marginal likelihood, by Laplace's method, to compare epochs and starts.
-        surprise = point.cost + solution.complexity + np.linalg.slogdet(curvature)[1]
+        surprise = point.cost + point.trust * solution.complexity + np.linalg.slogdet(curvature)[1]
         yield point.state(float(np.linalg.norm(step * strides)), surprise)
 
         if tune_ridge and (settled or epoch.bit_count() == 1):
-            point = _Point(problem.solve(None, solution.ridge), data, point.offset, point.freedom)
+            point = replace(point, solution=problem.solve(None, solution.ridge))
         if gain < 1:
-            point = _Point(point.solution, data, point.offset, _likeliest_freedom(point, curvature))
+            point = replace(point, freedom=_likeliest_freedom(point, curvature))
         changes = np.log([point.freedom / trial.freedom, point.solution.penalty / solution.penalty])
         if settled and np.abs(changes).max() < 0.1:
             return
+
+
+def _trust(solution: Solution, data: Data) -> float:
+    """2 / (kurtosis - 1), at most 1: errors that a few samples dominate are weaker evidence.
+
+    Without it, the premises bend to fit those few and the model goes wild between them.
+    """
+    block = data.block(subset(len(data), _TRUST_SAMPLES))
+    squares = residuals(solution.rules, solution.coefficients, *block) ** 2
+    spread, gaussian_spread = float(squares.var()), 2 * float(squares.mean()) ** 2
+    return gaussian_spread / spread if spread > gaussian_spread > 0 else 1.0
 
 
 def _likeliest_freedom(point: _Point, curvature: Array) -> float:

@@ -125,6 +125,13 @@ def test_mackey_glass_beats_jangs_figure(shared_data):
     assert job.error(fit(job.X, job.y, mfs=2, mf="bell").predict(job.test_X)) < 0.0065
 
 
+def test_a_few_wild_samples_do_not_make_the_model_wild(shared_data):
+    rows = np.vstack([np.loadtxt(shared_data / f"anfis/zhj_{n}.dat") for n in ("train", "test")])
+    train, test = np.split(rows[np.random.default_rng(0).permutation(len(rows))], [1373])
+    model = fit(train[:, :-1], train[:, -1])
+    assert rmse(model, test[:, :-1], test[:, -1]) < 0.6 * test[:, -1].std()
+
+
 def test_memory_does_not_grow_with_the_samples():
     peaks = []
     for count in (100_000, 400_000):
