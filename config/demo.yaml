@@ -11,3 +11,11 @@
 /**/pam_sim_node:
   ros__parameters:
     plant: physical
+# The simulators share the machine with everything else, so a short silence is no fault here.
+/**:
+  ros__parameters:
+    feedback_timeout: 2.0
+    stream_timeout: 2.0
+    command_timeout: 2.0
+    fault_delay: 2.0
+    frozen_time: 2.0
