@@ -15,6 +15,7 @@ _BLOCKS = 10
 _TRANSIENTS = np.array([0.003, 0.01, 0.03, 0.1, 0.3])  # time constants, as shares of a log
 _TRANSIENT_WEIGHT = 1000.0
 _KEPT_DRIVES = 2
+_GLITCH = 5.0  # times the error that nine rows in ten stay within
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Dataset:
     """At most `most` rows of the logs. States are still run through every row.
 
     Attributes:
-        targets: The scaled outputs (rows, outputs), after `discount`.
+        targets: The scaled outputs (rows, outputs), after `weigh`.
         folds: The fold of each row, for cross-validation.
     """
 
@@ -41,10 +42,11 @@ class Dataset:
         inputs: Sequence[Variable],
         outputs: Sequence[Variable],
         most: int,
+        unsettled: bool,
     ) -> None:
         centres, scales = centres_and_scales(inputs)
         total, first, targets = sum(map(len, recordings)), 0, []
-        self._logs = []
+        self._logs, self.unsettled = [], unsettled
         for recording in recordings:
             size = len(recording)
             rows = subset(size, -(-size * most // total))
@@ -55,7 +57,9 @@ class Dataset:
             targets.append(recording.outputs[rows])
             first = part.stop
         centres, scales = centres_and_scales(outputs)
-        self.targets = self.discount((np.concatenate(targets) - centres) / scales)
+        self._outputs = (np.concatenate(targets) - centres) / scales
+        self._trust = np.ones((first, 1))
+        self.targets = self.weigh(self._outputs.copy())
         self.folds = self._folds()
         self._drives: list[dict[object, list[Array]]] = [{} for _ in inputs]
 
@@ -74,13 +78,29 @@ class Dataset:
         pairs = zip(drives, self._logs, strict=True)
         return np.hstack([channel.states(drive, log.time, log.rows) for drive, log in pairs])
 
-    def discount(self, values: Array) -> Array:
+    def weigh(self, values: Array) -> Array:
+        """Turn values (rows, k), in place, into those that least squares should see."""
+        values *= self._trust
+        return self._discount(values)
+
+    def distrust(self, predicted: Array) -> None:
+        """Give less weight to glitches, and to logs that fit worse than most, as odd runs do."""
+        squares = np.mean(self._discount(predicted - self._outputs) ** 2, axis=1) + 1e-30
+        trust = np.minimum(1.0, _GLITCH**2 * np.quantile(squares, 0.9) / squares)
+        if len(self._logs) >= 3:
+            errors = [np.mean((trust * squares)[log.part]) for log in self._logs]
+            for log, error in zip(self._logs, errors, strict=True):
+                trust[log.part] *= min(1.0, np.median(errors) / error)
+        self._trust = np.sqrt(trust)[:, None]
+        self.targets = self.weigh(self._outputs.copy())
+
+    def _discount(self, values: Array) -> Array:
         """Shrink, in place, whatever in values (rows, k) looks like a log's decaying start.
 
         A plant is seldom truly at rest when logging starts. This is generalised least squares
         with that transient as noise, so the rules are not bent to explain it.
         """
-        for log in self._logs:
+        for log in self._logs if self.unsettled else ():
             found = log.transients.T @ values[log.part]
             values[log.part] -= log.transients @ (log.discounts[:, None] * found)
         return values
@@ -106,5 +126,7 @@ class Dataset:
 def _transients(progress: Array) -> tuple[Array, Array]:
     """Directions of decaying transients at rows that are `progress` through a log, and how much
     to shrink each."""
-    shapes, sizes, _ = np.linalg.svd(np.exp(-progress[:, None] / _TRANSIENTS), full_matrices=False)
+    # Each ends at zero, so the model is of the plant as it was when the log ended.
+    curves = np.exp(-progress[:, None] / _TRANSIENTS) - np.exp(-1 / _TRANSIENTS)
+    shapes, sizes, _ = np.linalg.svd(curves, full_matrices=False)
     return shapes, 1 - 1 / np.sqrt(1 + _TRANSIENT_WEIGHT * sizes**2 / len(progress))

@@ -14,6 +14,7 @@ from anfis_core.memory.structure import first_channel, layout, memory_states, wi
 
 _SEARCH_ROWS, _FINAL_ROWS = 4_000, 20_000
 _ROUNDS = 6
+_UNSETTLED = 3.0
 _WORTH = 0.05  # the share of the held-out squared error that finer curves must save
 _IDLE = 0.002  # a state that saves less than this share of it is dropped
 
@@ -41,12 +42,18 @@ def identify(
     period = 0.0 if rate_independent or logs[0].time is None else mean_period(logs)
     duration = max(0.0 if log.time is None else log.time[-1] for log in logs)
     moving = [variable.low < variable.high for variable in causes]
-    fit = _first_fit(Dataset(logs, causes, effects, _SEARCH_ROWS), moving, period, duration)
-    stages: list[Callable[[Fit], Fit]] = [_refine, _refine, _resize, _refine]
+    data = Dataset(logs, causes, effects, _SEARCH_ROWS, False)
+    fit = _refine(_first_fit(data, moving, period, duration))
+    if len(logs) == 1:
+        data = Dataset(logs, causes, effects, _SEARCH_ROWS, True)
+        other = _refine(_first_fit(data, moving, period, duration))
+        fit = other if other.loss < fit.loss / _UNSETTLED else fit
+    stages: list[Callable[[Fit], Fit]] = [_refine, _resize, _refine]
     for number, stage in enumerate(stages):
         progress((number + 1) / (len(stages) + 2))
         fit = stage(fit)
-    data = Dataset(logs, causes, effects, _FINAL_ROWS)
+    data = Dataset(logs, causes, effects, _FINAL_ROWS, fit.data.unsettled)
+    data.distrust(fit.predicted(Fit(data, fit.channels, fit.blocks, fit.strengths).states))
     fit = _retune(Fit(data, fit.channels, fit.blocks, fit.strengths))
     progress(1.0)
     bases = tuple(block.base for block in fit.blocks)
@@ -68,6 +75,7 @@ def _first_fit(data: Dataset, moving: list[bool], period: float, duration: float
 
 
 def _retune(fit: Fit) -> Fit:
+    fit.data.distrust(fit.predicted())
     strengths = Validation(fit.data, fit.blocks, fit.states).tune()
     return Fit(fit.data, fit.channels, fit.blocks, strengths)
 

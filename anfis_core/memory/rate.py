@@ -14,6 +14,9 @@ from anfis_core.memory.series import SeriesModel, SeriesState
 from anfis_core.model import Model
 from anfis_core.training.fitting import fit
 
+# Neighbouring rows of a log are nearly copies, so a ridge chosen by likelihood is far too weak.
+_RIDGE = 1e-5
+
 
 @dataclass(frozen=True, eq=False)
 class RateModel(SeriesModel):
@@ -99,6 +102,7 @@ def identify_rate_model(
         mf="gaussian",
         method="hybrid",
         epochs=epochs,
+        ridge=_RIDGE,
         check=None if check is None else _table(gather(check), period),
         inputs=[*causes, *(f"d{name}/dt" for name in names)],
         outputs=effects,

@@ -12,18 +12,19 @@ from anfis_core.memory.rules import RuleBase, regressors
 
 Strengths = Mapping[str, float]
 
-# Each kind of rule's usual penalty, as a multiple of the mean squared error.
+# Each kind of rule's usual penalty, as a multiple of the mean squared error. Creep states change
+# slowly, so a log holds few independent values of them.
 USUAL = {
     "trend": 0.1,
     "curve": 0.1,
-    "play curve": 1.0,
-    "creep curve": 3.0,
+    "play curve": 10.0,
+    "creep curve": 300.0,
     "play gain": 1.0,
-    "creep gain": 1.0,
+    "creep gain": 10.0,
     "coupling": 1.0,
     "memory coupling": 3.0,
 }
-_DOUBT = 0.02  # the share of the error that a penalty must save to move a decade from the usual
+_DOUBT = 0.05  # the share of the error that a penalty must save to move a decade from the usual
 _JITTER = 1e-12
 
 
@@ -35,38 +36,54 @@ class Block(NamedTuple):
 
 
 def penalty(blocks: Sequence[Block], strengths: Strengths) -> Array:
-    """The matrix P (rules, rules) of the penalty w' P w."""
+    """The matrix P (rules, rules) of the penalty w' P w.
+
+    When it is strong the model falls back to Prandtl-Ishlinskii's, a weighted sum of its states.
+    An input's curve is judged together with those of its states, which follow it in `blocks`:
+    their sum is the output at rest, and has a free offset and slope.
+    """
     size = sum(block.base.size for block in blocks)
-    matrix, first = _JITTER * np.eye(size), 0
+    matrix, first, sums = _JITTER * np.eye(size), 0, []
     for base, kind in blocks:
         part = slice(first, first + base.size)
-        wiggle, trend = _roughness(base.size, base.state is None, kind == "curve")
-        matrix[part, part] += strengths[kind] * wiggle + strengths["trend"] * trend
         first = part.stop
+        if kind == "curve":
+            sums.append(np.zeros((base.size, size)))
+        elif base.state is None:
+            matrix[part, part] += strengths[kind] * _roughness(base.size, 0.01, 0.1, 0.1)
+        else:
+            mean = np.full((base.size, base.size), base.size**-2.0)
+            spread = _roughness(base.size, 0.0, 0.1, 1.0) - mean
+            matrix[part, part] += strengths[kind] * spread + strengths["trend"] * mean
+        if base.state is None:
+            sums[-1][:, part] = _resampling(base.size, len(sums[-1]))
+    for total in sums:
+        chord = total[-1:] - total[:1]
+        bent = total.T @ (_roughness(len(total), 0.01, 0.1, 0.0) @ total) - 0.1 * chord.T @ chord
+        matrix += strengths["curve"] * bent
     return matrix
 
 
 @cache
-def _roughness(size: int, constant: bool, main: bool) -> tuple[Array, Array]:
-    """Penalties on how a base's weights vary from rule to rule, and on their mean.
-
-    Under a strong first penalty the model falls back to Prandtl-Ishlinskii's, a weighted sum of
-    its states. An input's main curve has a free offset and slope.
-    """
+def _roughness(size: int, bend: float, slope: float, value: float) -> Array:
+    """A weighted sum of the mean squares of a curve's second derivative, slope and value."""
     identity, gaps = np.eye(size), size - 1
     slopes, bends = np.diff(identity, axis=0), np.diff(identity, 2, axis=0)
-    if not constant:
-        mean = np.full((size, size), 1 / size)
-        return 0.1 * gaps * slopes.T @ slopes + (identity - mean) / size, mean / size
-    if main:
-        slopes = slopes - slopes.mean(axis=0)
-    wiggle = 0.01 * gaps**3 * bends.T @ bends + 0.1 * gaps * slopes.T @ slopes
-    return wiggle + (0.0 if main else 0.1 / size) * identity, np.zeros((size, size))
+    return (
+        bend * gaps**3 * bends.T @ bends
+        + slope * gaps * slopes.T @ slopes
+        + value / size * identity
+    )
+
+
+@cache
+def _resampling(size: int, finer: int) -> Array:
+    return regressors([RuleBase(0, size)], np.linspace(-1, 1, finer)[None]).T
 
 
 def design(data: Dataset, blocks: Sequence[Block], states: Array) -> Array:
     """The regressors (rows, rules)."""
-    return data.discount(regressors([block.base for block in blocks], states).T)
+    return data.weigh(regressors([block.base for block in blocks], states).T)
 
 
 def solve(matrix: Array, right: Array) -> Array:
@@ -113,7 +130,7 @@ class Validation:
             return float(np.log(self.error(trial)) + _DOUBT * decades @ decades)
 
         best = cost(strengths)
-        for stride in (10.0, 10.0, 3.0):
+        for stride in (100.0, 10.0, 3.0):
             for kind in kinds:
                 for factor in (stride, 1 / stride):
                     trial = {**strengths, kind: strengths[kind] * factor}

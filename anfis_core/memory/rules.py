@@ -16,7 +16,8 @@ from anfis_core.arrays import Array, Indices
 class RuleBase(NamedTuple):
     """Rules "if state `premise` is A_j, then add w_j", or "... add w_j (x_state - x_origin)".
 
-    Beyond the range, the first kind continues in a straight line and the second keeps its last w.
+    Beyond the range the second kind keeps its last w. The first goes on at the mean slope of its
+    outer half, which the data pins down far better than the slope at its very end.
 
     Attributes:
         premise: The number of the state that the functions divide.
@@ -32,7 +33,7 @@ class RuleBase(NamedTuple):
 
 
 def regressors(bases: Sequence[RuleBase], states: Array) -> Array:
-    """What multiplies each rule's weight, (rules, n), given states (k, n)."""
+    """What multiplies each rule's weight, (rules, n), given states (k, n) within their range."""
     matrix = np.zeros((sum(base.size for base in bases), states.shape[1]))
     columns, first = np.arange(states.shape[1]), 0
     for base in bases:
@@ -49,6 +50,9 @@ def evaluate(bases: Sequence[RuleBase], weights: Array, states: Array) -> Array:
         rule, lower, upper = _firing(base, states)
         own = weights[first : first + base.size].T
         total += own.take(rule, axis=1) * lower + own[:, 1:].take(rule, axis=1) * upper
+        if base.state is None:
+            beyond = states[base.premise] - np.clip(states[base.premise], -1.0, 1.0)
+            total += np.where(beyond < 0, *_outer_slopes(own.T[..., None])) * beyond
         first += base.size
     return total.T
 
@@ -59,10 +63,15 @@ def _firing(base: RuleBase, states: Array) -> tuple[Indices, Array, Array]:
     inside = np.minimum(np.maximum(position, 0), base.size - 1)
     rule = np.minimum(inside.astype(np.intp), base.size - 2)
     if base.state is None:
-        return rule, 1 - (position - rule), position - rule
+        return rule, 1 - (inside - rule), inside - rule
     value = states[base.state] - (0 if base.origin is None else states[base.origin])
     upper = (inside - rule) * value
     return rule, value - upper, upper
+
+
+def _outer_slopes(weights: Array) -> tuple[Array, Array]:
+    middle = (weights[len(weights) // 2] + weights[(len(weights) - 1) // 2]) / 2
+    return middle - weights[0], weights[-1] - middle
 
 
 class ScalarRules:
@@ -74,11 +83,14 @@ class ScalarRules:
     def __init__(self, bases: Sequence[RuleBase], weights: Array) -> None:
         self._curves = []
         groups: dict[tuple[int, int, int | None], list[tuple[int, Array]]] = {}
-        ends = np.cumsum([base.size for base in bases])
-        for base, own in zip(bases, np.split(weights, ends[:-1]), strict=True):
+        stops = np.cumsum([base.size for base in bases])
+        for base, own in zip(bases, np.split(weights, stops[:-1]), strict=True):
             lines = np.column_stack([own[:-1], np.diff(own)])
             if base.state is None:
-                self._curves.append((base.premise, *_spacing(base.size), lines.tolist()))
+                ends = own[0], own[-1], *_outer_slopes(own)
+                self._curves.append(
+                    (base.premise, *_spacing(base.size), lines.tolist(), *map(float, ends))
+                )
             else:
                 key = base.premise, base.size, base.origin
                 groups.setdefault(key, []).append((base.state, lines))
@@ -89,11 +101,16 @@ class ScalarRules:
 
     def __call__(self, states: list[float]) -> float:
         total = 0.0
-        for premise, half, last, lines in self._curves:
+        for premise, half, last, lines, low, high, below, above in self._curves:
             position = (states[premise] + 1.0) * half
-            rule = 0 if position < 1.0 else int(position) if position < last else last
-            weight, slope = lines[rule]
-            total += weight + slope * (position - rule)
+            if position < 0.0:
+                total += low + below * (states[premise] + 1.0)
+            elif position < last + 1:
+                rule = int(position)
+                weight, slope = lines[rule]
+                total += weight + slope * (position - rule)
+            else:
+                total += high + above * (states[premise] - 1.0)
         for premise, half, last, origin, table in self._gains:
             position = min(max((states[premise] + 1.0) * half, 0.0), last + 1.0)
             rule = int(position) if position < last else last

@@ -11,8 +11,8 @@ from anfis_core.memory.regression import Block, Strengths, design, penalty, solv
 from anfis_core.memory.rules import evaluate
 from anfis_core.memory.structure import parameters, with_parameters
 
-_NUDGE = 0.01  # wide enough to step over the corners of triangles and play operators
-_ANCHOR = 2e-3  # the share of the loss that a parameter must save to move by a factor of e
+_NUDGE = 0.03  # wide enough to step over the corners of triangles and play operators
+_ANCHOR = 0.01  # the share of the loss that a parameter must save to move by a factor of e
 _SETTLED = 1e-3
 
 
@@ -43,6 +43,11 @@ class Fit:
         roughness = np.sum(self.weights * (prior @ self.weights))
         self.loss = float(np.sum(self.residuals**2) / len(data) + roughness) + 1e-30
 
+    def predicted(self, states: Array | None = None) -> Array:
+        """The scaled outputs (rows, outputs), for the fit's own states or for others."""
+        bases = [block.base for block in self.blocks]
+        return evaluate(bases, self.weights, self.states if states is None else states)
+
     def refined(self, rounds: int) -> "Fit":
         """A fit with better channels."""
         fit, start, damping = self, self._parameters(), 1e-3
@@ -57,13 +62,13 @@ class Fit:
             present, before = fit._parameters(), cost(fit)
             curvature, gradient = fit._linearise()
             gradient = gradient + _ANCHOR * (present - start)
-            for _ in range(5):
+            for _ in range(6):
                 damped = curvature + (_ANCHOR + damping) * np.eye(len(start))
                 trial = fit._moved(present - np.clip(np.linalg.solve(damped, gradient), -1, 1))
                 if cost(trial) < before:
                     fit, damping = trial, damping / 3
                     break
-                damping = max(8 * damping, 1e-2)
+                damping = max(10 * damping, 1e-2, 1e-3 * curvature.diagonal().max())
             if before - cost(fit) < _SETTLED:
                 break
         return fit
@@ -78,14 +83,13 @@ class Fit:
 
     def _linearise(self) -> tuple[Array, Array]:
         """Half the Hessian and half the gradient of log loss, in Kaufman's approximation."""
-        bases = [block.base for block in self.blocks]
-        present, slopes = evaluate(bases, self.weights, self.states), []
+        present, slopes = self.predicted(), []
         for index, channel in enumerate(self.channels):
             values, parts = parameters(channel), list(self._parts)
             for nudge in _NUDGE * np.eye(len(values)):
                 parts[index] = self.data.states(index, with_parameters(channel, values + nudge))
-                change = evaluate(bases, self.weights, np.vstack(parts)) - present
-                slopes.append(self.data.discount(change / _NUDGE))
+                change = self.predicted(np.vstack(parts)) - present
+                slopes.append(self.data.weigh(change / _NUDGE))
         rows = len(self.data)
         curvature, gradient = np.zeros((len(slopes), len(slopes))), np.zeros(len(slopes))
         for jacobian, residual in zip(np.transpose(slopes), self.residuals.T, strict=True):

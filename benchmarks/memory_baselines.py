@@ -1,0 +1,105 @@
+"""`identify`, with its defaults, on measured recordings that it has not seen.
+
+The error is the mean, over unseen recordings and outputs, of the RMSE in free run over the
+recording's range. The recordings are other people's; see docs/figures.md for their sources.
+
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from anfis_cli.tables import read_table, read_tables
+from anfis_core.memory import Recording, identify
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "hysteresis"
+HOLD, SWEEP = 4.0, 0.6  # [s] per row
+
+
+def festo(data, from_zero=True):
+    """The random holds and the sweep. The muscle was at 0 V before the first hold."""
+    holds = read_table(data / "festo_dmsp10/random_steps_hold_points.csv").select("2,3")[0]
+    sweep = read_table(data / "festo_dmsp10/sweep_0p10v_600ms_two_cycles.csv").select("1,2")[0]
+    holds = np.vstack([np.zeros((int(from_zero), 2)), holds])
+    return [
+        Recording(*x.T, step * np.arange(len(x))) for x, step in ((holds, HOLD), (sweep, SWEEP))
+    ]
+
+
+def later_holds(data, from_zero=True):
+    holds, _ = festo(data, from_zero)
+    yield [holds.head(len(holds) - 100)], [holds], len(holds) - 100
+
+
+def sweep(data, from_zero=True):
+    holds, unseen = festo(data, from_zero)
+    yield [holds], [unseen], 0
+
+
+def isometric(data):
+    paths = [data / f"festo_isometric/10mm_27cm_Kinked15mm_Test{n}.csv" for n in range(1, 11)]
+    logs = [Recording(*table.select("1,2,3")[0].T) for table in read_tables(paths)]
+    yield from leave_out(logs, np.arange(10) // 2)
+
+
+def soft_arm(data):
+    tables = read_tables([f"{data}/soft_arm/softrobot_train-13_val-4.mat:train"])
+    for first in (1, 5, 9):
+        logs = []
+        for table in tables[first : first + 4]:
+            u = table.select("u")[0]
+            driven = u[:, np.ptp(u, axis=0) > 0]
+            logs.append(Recording(driven, table.select("y")[0], table.column("t")))
+        yield from leave_out(logs, range(4))
+
+
+def catheter(data):
+    tables = read_tables(sorted((data / "catheter").glob("data_*.txt")))
+    logs = [Recording(*table.select("Tendon Disp.,Angle x,Time")[0].T) for table in tables]
+    yield from leave_out(logs, [1, 2, 3, 4, 5, 1, 2, 3, 3, 5])
+
+
+def leave_out(logs, groups):
+    """For each group: the other logs, its own, and the first row to score."""
+    for group in sorted(set(groups)):
+        pairs = list(zip(logs, groups, strict=True))
+        yield [r for r, g in pairs if g != group], [r for r, g in pairs if g == group], 0
+
+
+def error(splits):
+    errors = []
+    for training, unseen, first in splits:
+        model = identify(training)
+        for log in unseen:
+            miss = (model.predict(log.inputs, log.time).reshape(len(log), -1) - log.outputs)[first:]
+            errors.append(np.sqrt(np.mean(miss**2, axis=0)) / np.ptp(log.outputs[first:], axis=0))
+    return float(np.mean(errors))
+
+
+# The splits, the error with the paper's inputs, and the best error of the simpler models.
+ROWS = {
+    "Festo: 300 holds, then the last 100": (later_holds, 0.016, 0.0050),
+    "Festo: the holds, then the sweep": (sweep, 0.065, 0.033),
+    "Isometric Festo: leave one pair out": (isometric, 0.017, 0.016),
+    "Soft arm: leave one of four out": (soft_arm, 0.031, 0.022),
+    "Catheter: leave one frequency out": (catheter, 0.045, 0.024),
+}
+
+
+def main():
+    if not DATA.is_dir():
+        print("Skipped: ../shared/data is missing.")
+        return
+    print(f"{'':<40}{'ours':>8}{'target':>8}{'u, du/dt':>10}")
+    gains = []
+    for name, (splits, paper, best) in ROWS.items():
+        ours = error(splits(DATA))
+        gains.append(paper / ours)
+        print(f"{name:<40}{ours:>8.4f}{1.05 * best:>8.4f}{paper:>10.3f}", flush=True)
+    print(f"Geometric mean: {np.exp(np.log(gains).mean()):.2f} times better (target 2, aim 2.5)")
+    first, second = (error(splits(DATA, from_zero=False)) for splits in (later_holds, sweep))
+    print(f"The Festo rows when not told of the start from 0 V: {first:.4f} and {second:.4f}")
+
+
+if __name__ == "__main__":
+    main()
