@@ -128,7 +128,7 @@ class Layout:
         values, columns = table.select(self.columns(table, part))
         units = [column.unit or getattr(self, option) for column in columns]
         sizes = np.median(np.diff(values, axis=0)) if wanted == "s" and len(table) > 1 else values
-        if not all(units) and np.max(abs(sizes)) > _LARGEST[wanted]:
+        if not all(units) and np.abs(sizes).max() > _LARGEST[wanted]:
             raise ValueError(
                 f"{table.source}: {columns[0].name} is too large to be in {wanted}; put its unit "
                 f"in the header, or give calibrate --{option.replace('_', '-')}"

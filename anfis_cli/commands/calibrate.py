@@ -12,6 +12,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -128,7 +129,7 @@ def _layout(args: argparse.Namespace, found: Sequence[tables.Table]) -> Layout:
     layout = Layout(**given)
     if not all(map(math.isfinite, (layout.steps_per_turn, *layout.knob_zero))):
         raise ValueError("--steps-per-turn and --knob-zero must be finite")
-    changes: dict[str, object] = {}
+    changes: dict[str, Any] = {}
     for part in (*KNOBS, "rotation", "time", "position"):
         present = [table for table in found if layout.has(table, part)]
         if not present and (part in given or (part == KNOBS[1] and KNOBS[0] in changes)):

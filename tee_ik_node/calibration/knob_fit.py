@@ -86,7 +86,7 @@ class KnobFit:
                 f"the {name} knob must pass through at least 20 positions and bend the tip by "
                 f"{math.degrees(LEAST_BEND):g}°; check the columns and the tracker"
             )
-        rows = [knobs.argmin(), knobs.argmax(), *range(0, len(knobs), 1 + len(knobs) // SAMPLES)]
+        rows = np.r_[knobs.argmin(), knobs.argmax(), 0 : len(knobs) : 1 + len(knobs) // SAMPLES]
         return CableFit(knobs[rows], bent[rows], direction[rows])
 
     def _known_rows(self, log: Log, bends: Array) -> Array:
@@ -114,7 +114,8 @@ class KnobFit:
 
     def _drives(self, values: Array, index: int) -> tuple[Array, dict[int, Array]]:
         log, rows = self._logs[index], self._rows[index]
-        drives, slopes = np.empty((len(rows), 2)), {}
+        drives = np.empty((len(rows), 2))
+        slopes: dict[int, Array] = {}
         for k in (0, 1):
             knobs = delayed(log.knobs[:, k], log.time, values[-1])
             if k in self._knobs:
@@ -152,9 +153,8 @@ class KnobFit:
                 jacobian[:, :, -1] = (self._errors(later, index)[0] - errors) / 1e-3
             residuals.append(errors.ravel())
             jacobians.append(jacobian.reshape(-1, len(values)))
-        pairs = list(zip(jacobians, residuals, strict=True))
-        cost = sum(r @ r for r in residuals)
-        return cost, sum(j.T @ r for j, r in pairs), sum(j.T @ j for j in jacobians)
+        matrix, vector = np.vstack(jacobians), np.concatenate(residuals)
+        return float(vector @ vector), matrix.T @ vector, matrix.T @ matrix
 
     def _descend(self, iterations: int, progress: Callable[[], object]) -> None:
         cost, gradient, curvature = self._linearise(self._values)

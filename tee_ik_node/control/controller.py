@@ -171,19 +171,12 @@ class ProbeController:
         if self.now - stream.heard <= self.settings.stream_timeout:
             return
         here = self.shape if stream.bends else self.motion.position
-        # A joint that has stopped short, at a limit or by the interlock, is not under way.
-        left = [
-            (a - b) * bool(v)
-            for a, b, v in zip(stream.last, here, self.motion.velocity, strict=True)
-        ]
-        each = zip(stream.velocity, left, self.probe.max_speed, strict=True)
-        if any(
-            abs(speed) > RESTING * top or abs(distance) > NEAR * top
-            for speed, distance, top in each
-        ):
-            self.operation.fault(f"the stream of {stream.kind} stalled in mid-motion")
-        else:
-            self.start(Goal(stream.last, bends=stream.bends))
+        for joint, axis in enumerate(self.motion.axes):
+            # A joint that has stopped short, at a limit or by the interlock, is not under way.
+            far = axis.velocity and abs(stream.last[joint] - here[joint]) > NEAR * axis.max_speed
+            if far or abs(stream.velocity[joint]) > RESTING * axis.max_speed:
+                return self.operation.fault(f"the stream of {stream.kind} stalled in mid-motion")
+        self.start(Goal(stream.last, bends=stream.bends))
 
     def _interlock(self, wanted: Sequence[float]) -> list[int]:
         """The joints that must wait, so that insertion moves only with the tip nearly straight."""

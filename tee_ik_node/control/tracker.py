@@ -33,7 +33,7 @@ class Tracker:
 
     def forget(self) -> None:
         self._estimate = [0.0, 0.0, 0.0]
-        self.correction = (0.0,) * 5
+        self.correction: Joints = (0.0,) * 5
 
     def is_live(self, now: float) -> bool:
         return now - self._heard <= self.settings.tracker_timeout

@@ -76,7 +76,7 @@ def test_the_mounting_the_delay_and_the_lengths_are_recovered(logs):
 
 def test_glitches_of_the_tracker_are_left_out(logs):
     orientations = logs[0].orientations.copy()
-    orientations[50::100] = Rotation.random(len(orientations[50::100]), random_state=0).as_quat()
+    orientations[50::97] = Rotation.random(len(orientations[50::97]), random_state=0).as_quat()
     file, notes = calibrate([dataclasses.replace(logs[0], orientations=orientations)])
     assert "left out" in notes[0]
     assert score_log(file, logs[1])["orientation_rms_deg"] < 0.45
