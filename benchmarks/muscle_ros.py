@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from anfis_suite.msg import MuscleState
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.duration import Duration
 from std_msgs.msg import Float64
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -25,6 +26,7 @@ def track(graph, name, parameters, stream_rate=0, centre=0.02, amplitude=0.011):
 
     space = f"/run{len(graph.processes)}"
     states = graph.collect(MuscleState, f"{space}/muscle_state")
+    reports = graph.collect(DiagnosticArray, "/diagnostics")
     nodes = [graph.start(node, parameters, space) for node in ("pam_sim_node", "pam_control_node")]
     graph.wait(lambda: states)
     graph.publish(f"{space}/goal", Float64(data=sine(0.0)))
@@ -49,7 +51,8 @@ def track(graph, name, parameters, stream_rate=0, centre=0.02, amplitude=0.011):
         graph.node.destroy_timer(timer)
     if "FAULT" in nodes[1].output:
         raise RuntimeError(nodes[1].output)
-    error, rate = np.sqrt(np.mean((reference - reading) ** 2)), len(states) * FREQUENCY
+    error = np.sqrt(np.mean((reference - reading) ** 2))
+    rate = next(float(v.value) for v in reports[-1].status[0].values if v.key == "loop_rate")
     print(f"{name}: {error * 1e3:.3f} mm RMS, loop at {rate:.0f} Hz (simulated)")
     for node in nodes:
         node.kill()

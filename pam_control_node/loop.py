@@ -60,7 +60,7 @@ class LoopSettings(RigSettings):
         0.2, "Largest lasting error, as a share of the model's stroke", low=0.001, high=10.0
     )
     following_time: float = setting(
-        2.0, "How long the error may stay past following_limit [s]", low=0.01, high=3600.0
+        3.0, "How long the error may stay past following_limit [s]", low=0.01, high=3600.0
     )
 
     def __post_init__(self) -> None:
@@ -197,9 +197,9 @@ class Loop(Rig):
             self.operation.fault(f"following error: {self.tracking_error * 1e3:.1f} mm")
 
     def _holding_command(self) -> float:
-        """The least command that can hold the muscle where it is found: on the way down."""
-        commands = np.linspace(*self.controller.limits, 200)[::-1]
-        outputs = self.muscle.model.predict(commands, np.arange(200) * 2.0)
+        """The command that holds the muscle where it is found, in the middle of its loop."""
+        commands = np.linspace(*self.controller.limits, 200)
+        outputs = np.array([self.muscle.model.start(command).output for command in commands])
         return float(commands[np.argmin(np.abs(outputs - self._reading))])
 
     def _override_gains(self, settings: LoopSettings) -> None:

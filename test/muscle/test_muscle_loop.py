@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 
 from anfis_core import Variable
-from anfis_core.memory import Recording, identify
+from anfis_core.memory import Recording, identify, identify_rate_model
 from pam_control_node.excitation import excitation
 from pam_control_node.loop import Loop, LoopSettings
 from pam_control_node.muscle import Muscle, MuscleSettings
 from pam_control_node.recording import Recorder, RecorderSettings
 from pam_control_node.references import Path, Stream
 from pam_control_node.simulation import respond
+from pam_control_node.simulator import Simulator, SimulatorSettings
 
 DT = 0.01
 FINE = MuscleSettings(sensor_step=5e-5)
@@ -87,6 +88,16 @@ def test_a_new_model_is_taken_with_no_bump_and_brings_its_limit(model_in):
     assert loop.limits == (0, 4e5)
     assert abs(rows[0, 0] - last) < 2e3
     np.testing.assert_allclose(rows[:, 1], 0.015, atol=5e-4)
+
+
+def test_pi_closes_the_loop_on_the_papers_model_as_the_plant(tmp_path):
+    commands, path = excitation(100, 0.05, (0, 5)), str(tmp_path / "paper.json")
+    log = Recording(commands, respond(Muscle(), 1e5 * commands, 0.05), np.arange(2000) * 0.05)
+    identify_rate_model(log, [Variable("u", "V")], [Variable("s", "m")], mfs=5).save(path)
+    loop = Loop(LoopSettings(model=path, mode="pi"))
+    plant = Simulator(SimulatorSettings(plant="anfis", model=path)).plant
+    loop.move(0.02)
+    assert run(loop, plant, 10.0)[-1, 1] == pytest.approx(0.02, abs=1e-5)
 
 
 def test_one_given_gain_leaves_the_other_derived():

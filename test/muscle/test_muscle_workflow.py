@@ -26,17 +26,18 @@ FAST = {"use_sim_time": True, "rate": 1 / DT}
 class World:
     """A clock that ticks as soon as the nodes have answered its last tick."""
 
-    def __init__(self, ros):
+    def __init__(self, ros, controlled=True):
         self.ros, self.time = ros, 1.0
         self.readings = ros.collect(Float64, "/contraction")
         self.commands = ros.collect(Float64, "/command")
+        self.awaited = [self.readings, self.commands] if controlled else [self.readings]
 
     def run(self, seconds, until=lambda: False):
         answered = [False, False]
         for _ in range(round(seconds / DT)):
             counts, self.time = (len(self.readings), len(self.commands)), self.time + DT
             self.ros.publish("/clock", Clock(clock=Time(seconds=self.time).to_msg()))
-            for index, topic in enumerate((self.readings, self.commands)):
+            for index, topic in enumerate(self.awaited):
                 deadline = time.monotonic() + (0.5 if answered[index] else 0.01)
                 while len(topic) == counts[index] and time.monotonic() < deadline:
                     self.ros.executor.spin_once(timeout_sec=0.01)
@@ -119,7 +120,7 @@ def test_the_loop_closes_on_a_model_of_the_measured_festo_muscle(ros, shared_dat
 
 def test_the_simulator_drops_bad_commands_and_vents_when_commands_stop(ros):
     (simulator,) = start(ros, pam_sim_node={})
-    world = World(ros)
+    world = World(ros, controlled=False)
     world.run(20, until=lambda: world.readings)
     for value in [3e5, math.nan, 3e5, -1.0, 3e5, 1e12] * 2:
         ros.publish("/command", Float64(data=value))
