@@ -16,8 +16,10 @@ def nodes(values):
     prefix = {"frame_prefix": chosen(values, COMMAND, "frame_prefix", "")}
     given = {"log": values["log"]}
     given |= {n: kind(values[n]) for n, kind in (("duration", float), ("seed", int)) if values[n]}
+    # Until it is calibrated, the tracker's mounting is unknown to the command node.
+    unheard = [("tracker_pose", "~/no_tracker_pose")]
     actions = [
-        node(values, COMMAND, prefix | {"hardware": hardware}),
+        node(values, COMMAND, prefix | {"hardware": hardware}, remappings=unheard),
         node(values, "tee_record_node", prefix | given, on_exit=Shutdown(reason="recording over")),
     ]
     return actions if hardware == "real" else [*actions, node(values, "tee_sim_node", prefix)]

@@ -50,7 +50,8 @@ class Rhythm:
         waves = np.stack([np.cos(phases), np.sin(phases)], axis=1)
         waves -= waves.mean(axis=2, keepdims=True)
         matches = waves @ values
-        parts = np.linalg.solve(waves @ waves.transpose(0, 2, 1), matches[..., None])[..., 0]
+        overlaps = waves @ waves.transpose(0, 2, 1) + 1e-9 * np.eye(2)  # Slow loops alias.
+        parts = np.linalg.solve(overlaps, matches[..., None])[..., 0]
         explained = (parts * matches).sum(axis=1)
         best = int(explained.argmax())
         self._frequency, (cosine, sine) = float(FREQUENCIES[best]), parts[best].tolist()

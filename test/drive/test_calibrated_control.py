@@ -1,5 +1,6 @@
 """The controller with the calibrated knob map, on the simulated probe."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -107,3 +108,35 @@ def test_a_point_is_brought_onto_the_beam(rig):
     rig.goals.move_target(point := (0.05, 0.03, 0.06))
     rig.finish()
     assert beam_offset(Probe(), rig.simulated.shape, point)[1] < 0.001
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_mix_of_requests_keeps_the_limits_and_ends_at_rest(rig, seed, check_limits):
+    draw, probe, goals = np.random.default_rng(seed), Probe(), rig.goals
+    commands, times = [], []
+    for _ in range(40):
+        joints = draw.uniform(probe.lower, probe.upper) * [0.05, 1, 1, 1, 1] * draw.choice([0.2, 1])
+        pose, point = pose_of(probe, joints.tolist()), draw.normal(0, 0.08, 3)
+        some = {j: joints[j] for j in range(5) if draw.random() < 0.5}
+        request, *arguments = [
+            (goals.move_joints, some),
+            (goals.servo_joints, some),
+            (goals.move_pose, pose),
+            (goals.servo_pose, pose),
+            (goals.move_target, point),
+            (goals.servo_target, point),
+            (goals.follow, range(5), np.array([0.3]), joints[None], draw.normal(0, 9, (1, 5))),
+            (goals.home,),
+            (rig.controller.operation.request, "pause"),
+        ][draw.integers(9)]
+        rig.tracking = draw.random() < 0.5
+        rig.controller.operation.request("enable")
+        for tick in range(draw.integers(200)):
+            if tick == 0 or (tick % 9 == 0 and "servo" in request.__name__):
+                with contextlib.suppress(ValueError):
+                    request(*arguments)
+            rig.dt = draw.uniform(0.001, 0.012)
+            commands.append(rig.step())
+            times.append(rig.controller.now)
+    check_limits(commands, times)
+    rig.finish()
