@@ -51,7 +51,7 @@ def read_text(path: Path) -> Grid:
     # Blank lines stand in for what is skipped, so that pandas counts rows as the file does.
     kept = [""] * start + ["" if line.startswith(("# ", "% ")) else line for line in lines[start:]]
     cells = pd.read_csv(
-        io.StringIO("\n".join(kept)),
+        io.BytesIO("\n".join(kept).encode()),
         sep=separator,
         decimal=decimal,
         names=range(max(len(headers), *map(len, rows[start:])) + 1),

@@ -73,9 +73,12 @@ class Table:
 
     def factor(self, column: Variable, wanted: Variable) -> float:
         """What turns a column into the units of `wanted`; 1 if either states none."""
+        unit = column.unit or _implied_unit(column.name)
         try:
-            return units.factor(column.unit, wanted.unit) if column.unit and wanted.unit else 1.0
+            return units.factor(unit, wanted.unit) if unit and wanted.unit else 1.0
         except ValueError as error:
+            if not column.unit:  # The name's ending was not a unit after all.
+                return 1.0
             raise ValueError(f"{self.source}, column {column.name!r}: {error}") from None
 
     def _matches(self, name: str) -> list[int]:
@@ -113,8 +116,7 @@ class Table:
         own, stated = self._variables[index], Variable.from_label(asked)
         values = self._numbers(index) * self.factor(own, stated)
         name = own.name if self._matches(own.label) == [index] else str(index + 1)
-        implied = (unit for unit in _SUFFIXES if own.name.lower().endswith(f"_{unit.lower()}"))
-        unit = stated.unit or own.unit or next(implied, "")
+        unit = stated.unit or own.unit or _implied_unit(own.name)
         return values, Variable(name, unit, float(values.min()), float(values.max()))
 
     def _numbers(self, index: int) -> Array:
@@ -196,6 +198,10 @@ def _choose(names: list[str], part: str) -> list[str]:
         listed = ", ".join(map(repr, names))
         raise ValueError(f"choose a part as FILE:PART, by name or number, or * for all: {listed}")
     return chosen
+
+
+def _implied_unit(name: str) -> str:
+    return next((unit for unit in _SUFFIXES if name.lower().endswith(f"_{unit.lower()}")), "")
 
 
 def _folded(name: str) -> str:

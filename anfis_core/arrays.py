@@ -38,7 +38,7 @@ def as_samples(values: ArrayLike, name: str, width: int | None = None) -> Array:
 
 def blocks(samples: int, elements_per_sample: int) -> Iterator[slice]:
     """Cut `samples` rows into blocks whose working arrays stay in the processor's cache."""
-    size = min(max(_BLOCK_ELEMENTS // elements_per_sample, 256), 16_384)
+    size = min(max(_BLOCK_ELEMENTS // elements_per_sample, 1024), 16_384)
     return (slice(start, start + size) for start in range(0, samples, size))
 
 

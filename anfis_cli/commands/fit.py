@@ -99,11 +99,12 @@ def _variables(
     if args.inputs:
         inputs = table.select(args.inputs)[1]
     else:
-        inputs = tuple(v for v in table.select(numbers)[1] if v not in outputs)
+        taken = {output.name for output in outputs}
+        inputs = tuple(v for v in table.select(numbers)[1] if v.name not in taken)
     if not inputs:
         raise ValueError(f"{table.source} has no column left to be an input")
-    if both := set(inputs) & set(outputs):
-        raise ValueError(f"{both.pop().title} cannot be both an input and an output")
+    if both := {v.title for v in inputs} & {v.title for v in outputs}:
+        raise ValueError(f"{both.pop()} cannot be both an input and an output")
     return inputs, outputs
 
 

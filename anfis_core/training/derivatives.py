@@ -57,7 +57,6 @@ def gauss_newton(solution: Solution, data: Data) -> tuple[Array, Array]:
     overlap = np.zeros((data.outputs, unknowns, count))
     for x, terms, y in data.blocks(unknowns + count):
         firing, gradients = rules.firing(x), memberships.gradients(x)
-        design = row_products(firing, terms)
         for output, predicted in enumerate(_outputs(coefficients, firing, terms)):
             pull = coefficients[..., output] @ terms
             pull -= predicted
@@ -65,11 +64,18 @@ def gauss_newton(solution: Solution, data: Data) -> tuple[Array, Array]:
             jacobian = (incidence.T @ pull)[memberships.term_of_parameter] * gradients
             curvature += jacobian @ jacobian.T
             downhill += jacobian @ (y[output] - predicted)
-            overlap[output] += design @ jacobian.T
+            overlap[output] += _overlap(firing, terms, jacobian)
     for whitened in map(solution.whiten, overlap):
         curvature -= whitened.T @ whitened
     chain = _chain(memberships)
     return curvature * np.outer(chain, chain), downhill * chain
+
+
+def _overlap(firing: Array, terms: Array, jacobian: Array) -> Array:
+    """A'J (rules * terms, p), multiplying the terms into whichever side is smaller."""
+    if len(firing) < len(jacobian):
+        return row_products(firing, terms) @ jacobian.T
+    return (firing @ row_products(terms, jacobian).T).reshape(-1, len(jacobian))
 
 
 def _outputs(coefficients: Array, firing: Array, terms: Array) -> Array:

@@ -76,7 +76,7 @@ def fit(
     if epochs is not None:
         options.check_count("epochs", epochs, 0)
     samples, targets = _paired(X, y)
-    inputs = describe_columns(samples, inputs or (start.inputs if start else None), "x")
+    inputs = describe_columns(samples, start.inputs if start and inputs is None else inputs, "x")
     outputs = describe_columns(targets, outputs, "y")
     scales = (*centres_and_scales(inputs), targets.mean(axis=0), centres_and_scales(outputs)[1])
     data = Data(samples, targets, *scales, int(order))

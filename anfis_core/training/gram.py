@@ -13,7 +13,7 @@ from anfis_core.training.data import Data
 def normal_equations(rules: Rules, data: Data) -> tuple[Array, Array, float]:
     """A'A (k, k), A'y (k, outputs) and the sum of y², where A is strengths times terms."""
     sizes = (*[count for count in rules.memberships.counts if count > 1], data.terms)
-    on_grid = rules.is_grid and len(rules) > 1
+    on_grid = rules.is_grid and len(rules) > 1 and _pairs_pay(sizes)
     sums: Array | float = 0.0
     moments, total = np.zeros((len(rules), data.terms * data.outputs)), 0.0
     for x, terms, y in data.blocks(len(rules) * data.terms):
@@ -41,6 +41,12 @@ def _distinct_sums(factors: list[Array]) -> Array:
     pairs = [factor[_pairs(len(factor))].prod(axis=0) for factor in factors]
     left, right = _halves(tuple(map(len, factors)))
     return row_products(*(pairs[i] for i in left)) @ row_products(*(pairs[i] for i in right)).T
+
+
+def _pairs_pay(sizes: tuple[int, ...]) -> bool:
+    """False where one input has most of the functions, whose pairs then outgrow A itself."""
+    rows = (math.prod(math.comb(sizes[i] + 1, 2) for i in half) for half in _halves(sizes))
+    return sum(rows) <= 3 * math.prod(sizes)
 
 
 @lru_cache(maxsize=64)

@@ -18,6 +18,7 @@ from anfis_core.training.ridge import LeastSquares, Solution
 _STARTS = 5
 _EPOCHS_FOR_A_START = 50
 _TRUST_SAMPLES = 5000
+_EXACT = 1e-6  # Of half the range. The normal equations resolve little more.
 _JITTER = 0.3
 _FIRST_FREEDOM, _LEAST_FREEDOM, _MOST_FREEDOM = 0.15, 0.05, 1.0
 
@@ -65,6 +66,8 @@ def levenberg_marquardt(
         for state in islice(_descend(point, strides, tune_ridge), epochs):
             epochs -= 1
             yield state
+            if state.squares.sum() < _EXACT**2 * data.Y.size:
+                return
         if epochs < _EPOCHS_FOR_A_START:
             return
         rules = start.rules.moved(strides * random.normal(0, _JITTER, len(strides)))

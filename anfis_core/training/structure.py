@@ -18,6 +18,7 @@ WIDTH = 2.0
 _WIDTHS = (1.0, WIDTH, 5.0)
 _CLEAR_WIN = 5.0
 _SEARCH_SAMPLES = 3000
+_WIDTH_SAMPLES = 2000
 _MOST_UNKNOWNS = 600
 _COUNTS = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45)
 _FEW_SAMPLES = 40
@@ -31,7 +32,7 @@ def detrended(data: Data) -> Data:
 
 def best_width(build: Callable[[float], Rules], data: Data, ridge: float | None) -> Rules:
     """The likeliest of a few initial widths."""
-    data = data.take(subset(len(data), _SEARCH_SAMPLES))
+    data = data.take(subset(len(data), _WIDTH_SAMPLES))
     best = LeastSquares(build(_WIDTHS[0]), data).solve(ridge)
     for width in _WIDTHS[1:]:
         wider = LeastSquares(build(width), data).solve(ridge, best.ridge)

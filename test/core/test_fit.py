@@ -132,6 +132,16 @@ def test_a_few_wild_samples_do_not_make_the_model_wild(shared_data):
     assert rmse(model, test[:, :-1], test[:, -1]) < 0.6 * test[:, -1].std()
 
 
+def test_many_functions_on_one_input_need_little_memory():
+    x = np.linspace(0, 1, 2000)
+    tracemalloc.start()
+    model = fit(x, np.sin(200 * x), mfs=300, width=1, epochs=0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rmse(model, x, np.sin(200 * x)) < 0.01
+    assert peak < 100e6
+
+
 def test_memory_does_not_grow_with_the_samples():
     peaks = []
     for count in (100_000, 400_000):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.image import imread
 import anfis_core
 from anfis_cli.main import main
 from anfis_cli.tables import read_table
+from anfis_ros.resources import share
 
 
 def write(name, header, values):
@@ -70,6 +72,21 @@ def test_names_stay_text_in_the_predictions(anfis):
     Path("out.csv").write_text(anfis("predict odd.json odd.csv").out)
     assert Path("out.csv").read_text().startswith('\'=1+1,"a ""b"", c",\'@y\n')
     assert read_table("out.csv").names == ["=1+1", 'a "b", c', "@y"]
+
+
+def test_an_output_asked_for_in_another_unit_is_not_also_an_input(anfis):
+    anfis("fit train.csv --outputs s[m] --epochs 0 -o metres.json")
+    model = anfis_core.load("metres.json")
+    assert [variable.label for variable in model.inputs] == ["p [bar]", "load"]
+    assert model([1, 1]) == pytest.approx((np.sin(2) + 1) / 1000, rel=0.01)
+
+
+def test_a_probe_file_gives_tip_poses(anfis):
+    write("joints.csv", ["rotation", "flexion_knob", "lateral_knob"], [[0, 0, 0], [0, 0.8, 0]])
+    shutil.copy(share("config/simulated_probe.json"), "probe.json")
+    straight, bent = csv.DictReader(io.StringIO(anfis("predict probe.json joints.csv").out))
+    assert list(bent) == ["qx", "qy", "qz", "qw", "x", "y", "z"]
+    assert float(bent["x"]) > float(straight["x"]) + 0.01
 
 
 def test_a_slip_cannot_overwrite_a_table(anfis):

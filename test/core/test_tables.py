@@ -103,6 +103,7 @@ def test_units_come_from_the_header_or_the_request_and_are_converted(table):
     values, variables = log.select("p[bar],S_MM,x(t-1),4[V]")
     assert values.tolist() == [[2.5, 2, 3, 4]]
     assert [v.label for v in variables] == ["p [bar]", "s_mm [mm]", "x(t-1)", "raw [V]"]
+    assert log.select("s_mm[m],s_mm[N]")[0].tolist() == [[0.002, 2]]
     assert log.values([Variable("P", "Pa")]).item() == 250_000
     with pytest.raises(ValueError, match="cannot convert 'kPa' to 'V'"):
         log.values([Variable("p", "V")])
