@@ -9,9 +9,10 @@ from operator import length_hint
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anfis_core.arrays import MAX_SAMPLES, MAX_UNKNOWNS, Array, as_samples
+from anfis_core.arrays import MAX_SAMPLES, MAX_UNKNOWNS, Array, as_samples, subset
 from anfis_core.coverage import Coverage
 from anfis_core.model import Epoch, Model
+from anfis_core.rules import Rules
 from anfis_core.training import methods, options
 from anfis_core.training.data import Data
 from anfis_core.training.derivatives import squared_errors
@@ -21,7 +22,8 @@ from anfis_core.training.ridge import LeastSquares
 from anfis_core.training.structure import detrended
 from anfis_core.variables import Variable, centres_and_scales, describe_columns
 
-_SMALL_PROBLEM = 100_000
+_SMALL_PROBLEM = 100_000  # entries of the least-squares problem
+_LARGE_PROBLEM = 20_000  # samples
 
 
 def fit(
@@ -60,7 +62,7 @@ def fit(
         order: 1 for linear consequents, 0 for constant ones.
         method: "lm" (Levenberg-Marquardt), "hybrid" (Jang's) or "backprop".
         epochs: Most steps on the premises: 50, or 300 for a small problem. 0 solves only the
-            consequents.
+            consequents. Left at None, "lm" takes its steps on 20,000 samples of a longer record.
         step: Initial step size of "hybrid" and "backprop", for inputs scaled to [-1, 1].
         ridge: Pull of the consequents toward the overall trend, per sample and in scaled units.
         check: Checking data (X, y). The epoch that predicts it best is kept.
@@ -84,16 +86,14 @@ def fit(
 
     data = detrended(data)
     initial = options.Layout(mfs, mf, partition, rules, radius, width, start).build(data, ridge)
-    if method == "lm" and epochs != 0 and len(initial.memberships.parameters) > MAX_UNKNOWNS:
-        raise ValueError(f"'lm' trains at most {MAX_UNKNOWNS:,} premise parameters; use 'hybrid'")
-    if epochs is None:
-        epochs = 300 if targets.size * len(initial) * data.terms <= _SMALL_PROBLEM else 50
-    solution = LeastSquares(initial, data).solve(ridge)
-    if method == "lm":
-        states = levenberg_marquardt(solution, data, epochs, tune_ridge=ridge is None)
-    else:
-        states = (methods.hybrid if method == "hybrid" else methods.backprop)(solution, data, step)
-    best, history = _follow(islice(states, epochs + 1), data, checking, progress)
+    # The premises are few, so part of a long record places them as well as all of it.
+    most = max(_LARGE_PROBLEM, 10 * len(initial) * data.terms)
+    thinned = epochs is None and method == "lm" and len(data) > most
+    part = data.take(subset(len(data), most)) if thinned else data
+    states = _train(initial, part, method, epochs, step, ridge)
+    best, history = _follow(states, part, checking, progress)
+    if thinned:
+        best = best._replace(coefficients=LeastSquares(best.rules, data).solve(ridge).coefficients)
 
     memberships = best.rules.memberships.rescaled(data.x_centre, data.x_scale)
     return Model(
@@ -120,6 +120,20 @@ def _paired(X: ArrayLike, y: ArrayLike, like: Data | None = None) -> tuple[Array
             f"they have {len(samples)} and {len(targets)}"
         )
     return samples, targets
+
+
+def _train(
+    rules: Rules, data: Data, method: str, epochs: int | None, step: float, ridge: float | None
+) -> Iterator[State]:
+    if method == "lm" and epochs != 0 and len(rules.memberships.parameters) > MAX_UNKNOWNS:
+        raise ValueError(f"'lm' trains at most {MAX_UNKNOWNS:,} premise parameters; use 'hybrid'")
+    if epochs is None:
+        epochs = 300 if data.Y.size * len(rules) * data.terms <= _SMALL_PROBLEM else 50
+    start = LeastSquares(rules, data).solve(ridge)
+    if method == "lm":
+        return levenberg_marquardt(start, data, epochs, tune_ridge=ridge is None)
+    descend = methods.hybrid if method == "hybrid" else methods.backprop
+    return islice(descend(start, data, step), epochs + 1)
 
 
 def _follow(

@@ -135,11 +135,19 @@ def test_a_few_wild_samples_do_not_make_the_model_wild(shared_data):
 def test_many_functions_on_one_input_need_little_memory():
     x = np.linspace(0, 1, 2000)
     tracemalloc.start()
-    model = fit(x, np.sin(200 * x), mfs=300, width=1, epochs=0)
+    model = fit(x, np.sin(200 * x), mfs=300, width=2, epochs=0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert rmse(model, x, np.sin(200 * x)) < 0.01
     assert peak < 100e6
+
+
+def test_every_sample_of_a_long_record_counts_in_the_consequents():
+    X, y = wave(60_000, noise=0.1)
+    model = fit(X, y, mfs=3, ridge=1e-9)
+    exact = fit(X, y, start=model, epochs=0, ridge=1e-9)
+    assert model.predict(X) == pytest.approx(exact.predict(X), abs=1e-6)
+    assert rmse(model, *wave(500, seed=1)) < 0.005
 
 
 def test_memory_does_not_grow_with_the_samples():
