@@ -103,11 +103,21 @@ def report_simulated(name, flaws, folder):
         for probe_file in (path, ""):
             rig = homed_rig(probe_file, flaws)
             rig.tracking = tracking
-            errors.append(rms(goal_errors(rig, 60, settle)))
-        ours, ideal = errors
+            errors.append((rms(goal_errors(rig, 60, settle)), rig.controller.now / 60 - settle))
+        (ours, time), (ideal, longer) = errors
         label = "tracked" if tracking else "open loop"
-        print(f"  60 goals, {label}: {ours:.2f}° RMS (target {target}; uncalibrated {ideal:.1f})")
-    for radius, flexion in ((0.005, 30), (0.01, 30), (0.005, -20), (0.005, 0), (0.01, 0)):
+        print(
+            f"  60 goals, {label}: {ours:.2f}° RMS in {time:.1f} s each "
+            f"(target {target}; uncalibrated {ideal:.2f} in {longer:.1f} s)"
+        )
+    for radius, flexion in (
+        (0.005, 30),
+        (0.005, 50),
+        (0.005, -20),
+        (0.005, 0),
+        (0.01, 30),
+        (0.01, 50),
+    ):
         ours, ideal = (rms(circle_errors(homed_rig(f, flaws), radius, flexion)) for f in (path, ""))
         print(
             f"  circle {2000 * radius:.0f} mm across, about {flexion}° of flexion: "

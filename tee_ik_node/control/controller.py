@@ -144,7 +144,9 @@ class ProbeController:
     def _begin(self, task: Task) -> None:
         self.task = task
         knob_map, band = self.kinematics.knob_map, self.settings.reversal_band
-        self._take_up = TakeUp(knob_map, self.motion, band, isinstance(task, Stream))
+        self._take_up = TakeUp(
+            knob_map, self.motion, band, task if isinstance(task, Stream) else None
+        )
 
     def _advance(self, dt: float) -> None:
         if isinstance(stream := self.task, Stream):

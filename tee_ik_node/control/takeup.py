@@ -2,27 +2,40 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tee_ik_node.control.motion import Axis, Motion
 from tee_ik_node.control.rhythm import Rhythm
-from tee_ik_node.control.tasks import Aim, ahead
+from tee_ik_node.control.tasks import Aim, Stream, ahead
 from tee_ik_node.knobs import History, KnobMap
 from tee_ik_node.probe import FLEXION, LATERAL, OMNIPLANE
 
 STEP = 0.01  # [s], over which the knobs' speed is found.
 # In units of the time that a knob takes to cross its backlash:
-EARLY = 0.35  # it comes to rest this long before a turning point,
+EARLY = 0.38  # it comes to rest this long before a turning point,
 REJOIN = 0.75  # and heads for where the bend will be this long after it.
 HOPELESS = 1.25  # A swing that would take this much longer than it lasts is not followed.
 SHORT = 0.2  # Under a tracker, a knob first stops this share of its backlash short of the goal.
+STEEPEST = 3  # A knob is led at no more than this many times its usual speed for a bend's rate.
+SPREAD = 8  # A stream's band is at least this many standard deviations of its noise.
 CLOSED = 2e-4  # [rad]
 
 
 class _Knob:
-    """What is remembered of one knob with backlash during one task."""
+    """What is remembered of one knob with backlash during one task.
 
-    def __init__(self, index: int, axis: Axis, backlash: float, band: float) -> None:
-        self.index, self.joint, self.axis, self.backlash = index, FLEXION + index, axis, backlash
+    Attributes:
+        ratio: Its travel per bend, outside the dead zone.
+        backlash: As its own travel [rad].
+    """
+
+    def __init__(self, knob_map: KnobMap, index: int, axis: Axis, band: float) -> None:
+        self.index, self.joint, self.axis = index, FLEXION + index, axis
+        quarter = (axis.upper - axis.lower) / 4
+        angles = [[(axis.lower + n * quarter) * (k == index) for k in (0, 1)] for n in range(5)]
+        bends = [knob_map.bend(knobs, knob_map.rest(knobs))[index] for knobs in angles]
+        self.ratio = quarter / max(abs(b - a) for a, b in pairwise(bends))
+        self.backlash = self.ratio * knob_map.backlash[index]
         self.band = band
         self.rhythm = Rhythm(band)
         self.turn = -math.inf
@@ -45,10 +58,12 @@ class TakeUp:
     rhythm, that pause is centred on each turning point, where it costs least.
     """
 
-    def __init__(self, knob_map: KnobMap, motion: Motion, band: float, streamed: bool) -> None:
-        self._map, self._streamed = knob_map, streamed
+    def __init__(
+        self, knob_map: KnobMap, motion: Motion, band: float, stream: Stream | None
+    ) -> None:
+        self._map, self._stream = knob_map, stream
         self._knobs = [
-            _Knob(index, motion.axes[FLEXION + index], backlash, band)
+            _Knob(knob_map, index, motion.axes[FLEXION + index], band)
             for index, backlash in enumerate(knob_map.backlash)
             if backlash
         ]
@@ -66,7 +81,7 @@ class TakeUp:
         shape, rates, _ = map(list, ahead(aim, lag))
         leads: dict[_Knob, float] = {}
         crest = shape[:]
-        for knob in self._knobs if self._streamed else ():
+        for knob in self._knobs if self._stream else ():
             if not knob.rhythm.observe(now + lag, shape[knob.joint]):
                 knob.too_fast = False
             elif (lead := self._swing(knob, now + lag, shape, rates, crest, history)) is not None:
@@ -76,11 +91,14 @@ class TakeUp:
             history = self._map.advance(self._map.knobs(crest[FLEXION:OMNIPLANE], history), history)
         joints, speeds = self._invert(shape, rates, history)
         for knob in self._knobs:
+            # In a dead zone the knob would have to fly, and could not stop at the far side.
+            fastest = min(STEEPEST * knob.ratio * abs(rates[knob.joint]), knob.axis.max_speed)
+            speeds[knob.joint] = min(max(speeds[knob.joint], -fastest), fastest)
             if knob in leads:
                 joints[knob.joint] -= leads[knob] * speeds[knob.joint]
             elif self._stays(knob, joints, speeds[knob.joint], history):
                 joints[knob.joint], speeds[knob.joint], knob.short = knob.axis.stop, 0.0, 0.0
-            elif not self._streamed:
+            elif not self._stream:
                 joints[knob.joint] = _creep(knob, joints[knob.joint], creep)
         return Aim(joints, speeds)
 
@@ -106,12 +124,14 @@ class TakeUp:
         gain = (
             self._map.bend(there, history)[knob.index] - self._map.bend(here, history)[knob.index]
         )
-        # The band widens while one goal keeps a knob reversing, which puts an end to hunting.
-        band = knob.band * (1 if self._streamed else 2 ** max(knob.starts - 1, 0))
+        if self._stream:
+            band = max(knob.band, SPREAD * self._stream.noise[knob.joint])
+        else:  # The band widens while one goal keeps a knob reversing, which ends any hunting.
+            band = knob.band * 2 ** max(knob.starts - 1, 0)
         if abs(gain) <= (knob.rhythm.amplitude / 2 if knob.too_fast else band):
             return speed * knob.direction <= 0
         knob.direction, knob.short = math.copysign(1.0, travel), SHORT * knob.backlash
-        knob.starts += not self._streamed
+        knob.starts += 1
         return False
 
     def _swing(
@@ -136,8 +156,10 @@ class TakeUp:
             rates[joint], crest[joint] = 0.0, middle
             return None
         lead = max(knob.turn + REJOIN * crossing - now, 0.0)
-        swing, rates[joint] = rhythm.at(now + lead)
-        shape[joint], crest[joint] = middle + swing, middle + rhythm.at(knob.turn)[0]
+        # The pause cuts off each crest, so the swing is enlarged by half of what is cut off.
+        gain = 1 + (1 - math.cos(min(crossing / rhythm.half_period, 1) * math.pi / 2)) / 2
+        swing, rates[joint] = (gain * value for value in rhythm.at(now + lead))
+        shape[joint], crest[joint] = middle + swing, middle + gain * rhythm.at(knob.turn)[0]
         return lead
 
     def _stroke(self, knob: _Knob, bends: list[float], history: History) -> float:

@@ -92,6 +92,7 @@ class Stream(Task):
         first, last: The first and the latest setpoint.
         heard: When the latest arrived [s].
         velocity: Its rate of change.
+        noise: The standard deviation of each joint's setpoints about a smooth path.
     """
 
     end = math.inf
@@ -99,6 +100,7 @@ class Stream(Task):
     FEWEST = 5
     WORST_FIT = 0.12  # As a share of the distance covered in the window.
     LONGEST_INTERVAL = 0.12  # [s]
+    NOISE_UPDATE = 0.05
     OLDEST = 0.1  # [s]. A stamp further off than this is from another clock.
 
     def __init__(self, kind: str, bends: bool, first: Joints) -> None:
@@ -106,6 +108,7 @@ class Stream(Task):
         self.first = self.last = first
         self.heard = self._horizon = 0.0
         self.velocity: Sequence[float] = STILL
+        self.noise = np.zeros(len(JOINTS))
         self._acceleration: Sequence[float] = STILL
         self._samples: deque[tuple[float, ...]] = deque(maxlen=200)
 
@@ -139,6 +142,9 @@ class Stream(Task):
         smooth = (misfit < self.WORST_FIT * np.ptp(values, axis=0)) & (
             np.ptp(values[-3:], axis=0) > 0
         )
+        # Third differences of white noise have a median size of three standard deviations.
+        roughness = np.sort(abs(np.diff(values, 3, axis=0)), axis=0)[(len(values) - 4) // 2] / 3
+        self.noise += self.NOISE_UPDATE * (roughness - self.noise)
         self._acceleration = (2 * parabola[0] * smooth).tolist()
         self.velocity = (parabola[1] * smooth).tolist()
 

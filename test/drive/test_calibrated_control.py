@@ -62,12 +62,16 @@ def test_a_noisy_tracker_does_not_make_the_knobs_chatter(rig):
     assert np.degrees(abs(np.diff(rig.run(15), axis=0)).sum(axis=0)).max() < 0.5
 
 
-def test_a_noisy_stream_does_not_make_the_knobs_chatter(rig):
+@pytest.mark.parametrize("noise", [0.01, 0.3])
+def test_a_noisy_stream_does_not_make_the_knobs_chatter(rig, noise):
     draw, commands = np.random.default_rng(0), []
-    for _ in range(200):
-        rig.goals.servo_pose(pose_of(Probe(), np.add(BENT, draw.normal(0, 2e-4, 5)).tolist()))
+    for _ in range(500):
+        shape = draw.normal(BENT, math.radians(noise))
+        rig.goals.servo_pose(pose_of(Probe(), shape.tolist()))
         commands += rig.run(0.02)
-    assert np.degrees(np.ptp(commands[500:], axis=0)).max() < 0.2
+    steps = np.diff(commands[500:], axis=0)[:, [FLEXION, LATERAL]]
+    to_and_fro = abs(steps).sum(axis=0) - abs(steps.sum(axis=0))
+    assert np.degrees(to_and_fro).max() < 2  # One crossing and back would be over 20°.
 
 
 def test_a_lost_tracker_leaves_the_probe_still_and_then_in_open_loop(rig):
@@ -102,6 +106,11 @@ def test_a_circling_point_stays_on_the_beam_with_two_joints(rig):
 
 def test_a_swing_across_the_dead_zone_is_not_followed_out_of_phase(rig):
     assert rms(circle_errors(rig, 0.005, flexion=0, turns=2)) < 1.1 * 5 / math.sqrt(2)
+
+
+@pytest.mark.parametrize("flexion", [6, 9, 12])
+def test_a_swing_at_the_edge_of_the_dead_zone_is_no_worse_than_standing_still(rig, flexion):
+    assert rms(circle_errors(rig, 0.002, flexion, turns=1)) < 2 / math.sqrt(2)
 
 
 def test_a_point_is_brought_onto_the_beam(rig):
