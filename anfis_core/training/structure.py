@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from anfis_core.arrays import subset
+from anfis_core.arrays import Indices, subset
 from anfis_core.rules import Rules
 from anfis_core.training import partitions
 from anfis_core.training.data import Data
@@ -52,12 +52,14 @@ def grow_grid(data: Data, shapes: Sequence[str], width: float) -> Rules:
         # The premises will be trained too, so each function must pay for its parameters.
         return solution.surprise + 2 * len(rules.memberships), levels, solution
 
+    # An input sampled at few values cannot tell what more functions would do between them.
+    most = np.array([max(2, len(np.unique(column)) // 2) for column in data.X.T])
     best = attempt((0,) * data.inputs, 1e-6)
     while best[2].misfit > 1e-10 * data.Y.size:
         for stride in (1, 2, 4, 6):
             trials = (
                 attempt(levels, min(best[2].ridge, 1e-4))
-                for levels in _finer(best[1], stride, data)
+                for levels in _finer(best[1], stride, most, data)
             )
             better = min(trials, key=lambda trial: trial[0], default=best)
             if better[0] < best[0] - 0.02 * data.Y.size:
@@ -95,11 +97,13 @@ def _single_rule(data: Data) -> Rules:
     return partitions.grid(data, [1] * data.inputs, ["gaussian"] * data.inputs, WIDTH)
 
 
-def _finer(levels: tuple[int, ...], stride: int, data: Data) -> Iterator[tuple[int, ...]]:
-    """Grids with one input, or all of them, `stride` levels finer, within the size limit."""
+def _finer(
+    levels: tuple[int, ...], stride: int, most: Indices, data: Data
+) -> Iterator[tuple[int, ...]]:
+    """Grids with one input, or all of them, `stride` levels finer, within the size limits."""
     steps = np.vstack([np.eye(len(levels), dtype=int), np.ones(len(levels), int)])
     for finer in np.unique(levels + stride * steps, axis=0):
-        if finer.max() < len(_COUNTS):
+        if finer.max() < len(_COUNTS) and (np.take(_COUNTS, finer) <= most).all():
             rules = math.prod(_COUNTS[level] for level in finer)
             if rules * data.terms <= _MOST_UNKNOWNS and 2 * rules <= len(data):
                 yield tuple(finer)

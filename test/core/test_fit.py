@@ -120,6 +120,11 @@ def test_the_probes_inverse_kinematics_is_learned_to_three_thousandths_of_a_degr
     assert job.error(model.predict(job.test_X)) < 0.003
 
 
+def test_samples_on_a_lattice_give_a_model_that_holds_between_them():
+    job = core_jobs.tee()
+    assert job.error(fit(job.X, job.y).predict(job.test_X)) < 0.003
+
+
 def test_mackey_glass_beats_jangs_figure(shared_data):
     job = core_jobs.mackey_glass()
     assert job.error(fit(job.X, job.y, mfs=2, mf="bell").predict(job.test_X)) < 0.0065

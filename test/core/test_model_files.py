@@ -106,7 +106,8 @@ def test_rules_read_as_sentences(tmp_path):
 
 
 def test_where_no_rule_fires_the_nearest_takes_over():
-    model = fit(np.linspace(0, 1, 50), np.linspace(-1, 1, 50) ** 2, mfs=3, mf="trimf", width=1)
+    x = np.linspace(0, 1, 50)
+    model = fit(x, x**2, mfs=3, mf="trimf", width=1, epochs=0)
     assert model.firing([-9, 9]) == pytest.approx(np.eye(3)[[0, 2]], abs=1e-6)
 
 
