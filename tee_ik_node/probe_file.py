@@ -11,7 +11,7 @@ from typing import Any
 from anfis_core import files
 from tee_ik_node.geometry import checked_pose
 from tee_ik_node.hysteresis import CalibratedKnobs
-from tee_ik_node.knobs import IdealKnobs, KnobMap
+from tee_ik_node.knobs import IdealKnobs, KnobMap, Pair
 from tee_ik_node.mounting import Mounting
 from tee_ik_node.probe import Probe
 
@@ -28,6 +28,9 @@ class ProbeFile:
     Attributes:
         lengths: The `LENGTHS` [m] that `mounting` goes with.
         measured: Those of them that the logs determined. The others were assumed.
+        late_rows: The tracker's delay in rows, if the logs had no time.
+        idle_offsets: The bend [rad] that each knob's backlash held in the other knob's own log.
+            It is the best guess for more logs of one knob.
         simulated: Whether the logs came from the simulated probe.
         unusable: Why no node may run on this file, or "".
         layout: The columns and units of the logs, so that more of them can be read.
@@ -37,6 +40,8 @@ class ProbeFile:
     mounting: Mounting
     lengths: Mapping[str, float]
     measured: tuple[str, ...] = ()
+    late_rows: float = 0.0
+    idle_offsets: Pair = (0.0, 0.0)
     simulated: bool = False
     unusable: str = ""
     layout: Mapping[str, Any] = field(default_factory=dict)
@@ -64,7 +69,7 @@ class ProbeFile:
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> ProbeFile:
-        mounting = content["mounting"]
+        mounting, (flexion, lateral) = content["mounting"], content["idle_offsets"]
         if (
             not set(content["measured"]) <= set(LENGTHS)
             or not 0 <= mounting["delay"] <= LONGEST_DELAY
@@ -77,6 +82,8 @@ class ProbeFile:
             ),
             {name: float(content["lengths"][name]) for name in LENGTHS},
             tuple(content["measured"]),
+            float(content["late_rows"]),
+            (float(flexion), float(lateral)),
             bool(content["simulated"]),
             str(content["unusable"]),
             dict(content["layout"]),

@@ -94,9 +94,9 @@ def run(args: argparse.Namespace) -> None:
         reason = "its knobs are in steps; calibrate with --steps-per-turn and --knob-zero"
         file = replace(file, unusable=reason)
         notes.append(f"The file can predict and score, but the nodes will refuse it: {reason}.")
-    file.save(args.out)
     picture = io.BytesIO()
     calibration_figure(file, logs).savefig(picture, format=plot.suffix[1:] or "png")
+    file.save(args.out)
     files.write_bytes(plot, picture.getvalue())
     for note in notes:
         print(f"note: {note}", file=sys.stderr)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tee_ik_node.cable import Cable
 from tee_ik_node.calibration.knob_fit import KnobFit
-from tee_ik_node.calibration.log import Array, Log, delayed
+from tee_ik_node.calibration.log import ROW, Array, Log, delayed, turned
 from tee_ik_node.calibration.placement import fit_placement, tip_poses
 from tee_ik_node.geometry import ARRAYS, Pose, angle_between
 from tee_ik_node.probe import Probe
@@ -34,6 +34,9 @@ def calibrate(
             raise ValueError(
                 f"{log.source} needs a knob that moves, and {FEWEST_ROWS} rows or more"
             )
+    timed = all(log.time is not None for log in logs)
+    if not timed:
+        logs = [dataclasses.replace(log, time=None) for log in logs]
     mounting, lengths, measured, twist = fit_placement(logs, probe)
     ideal = [
         Cable.ideal(limits, gain)
@@ -44,11 +47,13 @@ def calibrate(
     ]
     fit = KnobFit(logs, [log.bends(mounting) for log in logs], ideal)
     knobs = fit.solve(progress)
-    if fit.delay > LONGEST_DELAY:
+    if timed and fit.delay > LONGEST_DELAY:
         raise ValueError(
             f"the poses seem {fit.delay:.1f} s late; check the unit of the time column"
         )
-    file = ProbeFile(knobs, dataclasses.replace(mounting, delay=fit.delay), lengths, measured)
+    mounting = dataclasses.replace(mounting, delay=fit.delay if timed else 0.0)
+    late_rows = 0.0 if timed else fit.delay / ROW
+    file = ProbeFile(knobs, mounting, lengths, measured, late_rows, fit.idle_offsets)
 
     notes = [note for knob in (0, 1) if (note := _note_on_knob(logs, knob))]
     notes += [
@@ -56,7 +61,7 @@ def calibrate(
         for name, symbol in zip(LENGTHS, ("L_f", "L_u"), strict=True)
         if name not in measured
     ]
-    if all(len(log.turned) == 1 for log in logs):
+    if {tuple(log.turned) for log in logs} == {(0,), (1,)}:
         notes.append("The knobs never move together, so their effects are taken to add up.")
     if fit.outliers:
         notes.append(f"{fit.outliers:.1%} of the poses were far from the rest and were left out.")
@@ -70,8 +75,10 @@ def calibrate(
 
 def predict_bends(file: ProbeFile, knobs: Array, time: Array | None = None) -> Array:
     """The bends (n, 2) that the tracker sees along a record of the knobs that starts at rest."""
-    late = [delayed(column, time, file.mounting.delay) for column in knobs.T]
-    return file.knobs.predict(np.column_stack(late))
+    bends = file.knobs.predict(np.column_stack([_late(file, knob, time) for knob in knobs.T]))
+    if len(moving := turned(knobs)) == 1:
+        bends[:, 1 - moving[0]] += file.idle_offsets[1 - moving[0]]
+    return bends
 
 
 def predict_poses(
@@ -79,9 +86,7 @@ def predict_poses(
 ) -> Pose:
     """What the tracker reports along such a record, as one `Pose` of arrays."""
     bend_x, bend_y = predict_bends(file, knobs, time).T
-    tip = tip_poses(
-        dict(file.lengths), delayed(rotation, time, file.mounting.delay), bend_x, bend_y
-    )
+    tip = tip_poses(dict(file.lengths), _late(file, rotation, time), bend_x, bend_y)
     return file.mounting.tracked(tip)
 
 
@@ -116,6 +121,12 @@ def straight_line(knob: Array, bend: Array) -> Array:
     """The least-squares line from a knob (n,) to its bend (n,), at each row."""
     basis = np.vander(knob, 2)
     return np.asarray(basis @ np.linalg.lstsq(basis, bend, rcond=None)[0])
+
+
+def _late(file: ProbeFile, values: Array, time: Array | None) -> Array:
+    if file.late_rows:
+        return delayed(values, np.arange(len(values)), file.late_rows)
+    return values if time is None else delayed(values, time, file.mounting.delay)
 
 
 def _rms(values: Array) -> float | None:

@@ -51,8 +51,15 @@ class KnobFit:
 
     @property
     def delay(self) -> float:
-        """How late the tracker's poses are [s]."""
+        """How late the tracker's poses are, on the logs' clocks."""
         return float(self._values[-1])
+
+    @property
+    def idle_offsets(self) -> tuple[float, float]:
+        """The bend that each knob held, beyond the middle of its loop, when it was last idle."""
+        offsets = self._values[self._terms.stop : -1].tolist()
+        held = {knob: offset for (_, knob), offset in zip(self._idle, offsets, strict=True)}
+        return held.get(0, 0.0), held.get(1, 0.0)
 
     def solve(self, progress: Callable[[], object]) -> CalibratedKnobs:
         """Fit, calling `progress` up to `ITERATIONS` times. `outliers` is the share left out."""
@@ -102,8 +109,7 @@ class KnobFit:
         # Terms in one knob are preferred, so that knobs seen one at a time simply add up.
         ridge = np.repeat(np.where(POWERS.min(axis=1) > 0, 0.3, 0.03), 2)
         ridge[2 * np.flatnonzero(POWERS.sum(axis=1) == 1) + [1, 0]] = 10  # Drives are bends.
-        timed = any(log.time is not None for log in self._logs)
-        rows = [ridge[:, None] * unknowns[self._terms], unknowns[-1:] * (0.1 if timed else 10)]
+        rows = [ridge[:, None] * unknowns[self._terms], unknowns[-1:] * 0.1]
         rows.append(0.01 * unknowns[self._terms.stop : -1])
         targets = [np.zeros(sum(map(len, rows)))]
         for k, knob in self._knobs.items():
@@ -117,7 +123,7 @@ class KnobFit:
         drives = np.empty((len(rows), 2))
         slopes: dict[int, Array] = {}
         for k in (0, 1):
-            knobs = delayed(log.knobs[:, k], log.time, values[-1])
+            knobs = delayed(log.knobs[:, k], log.clock, values[-1])
             if k in self._knobs:
                 drives[:, k], slopes[k] = self._knobs[k].drive(values[self._own[k]], knobs, rows)
             else:
@@ -138,7 +144,7 @@ class KnobFit:
     def _linearise(self, values: Array) -> tuple[float, Array, Array]:
         """The cost, with half its gradient and half its Gauss-Newton curvature."""
         residuals, jacobians = [self._prior @ values - self._target], [self._prior]
-        for index, log in enumerate(self._logs):
+        for index in range(len(self._logs)):
             errors, drives, slopes = self._errors(values, index)
             jacobian = np.zeros((*errors.shape, len(values)))
             for k, slope in slopes.items():
@@ -148,9 +154,8 @@ class KnobFit:
             jacobian[:, :, self._terms] = np.kron(_monomials(drives)[:, None], np.eye(2))
             for column, (other, k) in enumerate(self._idle, self._terms.stop):
                 jacobian[:, k, column] = other == index
-            if log.time is not None:
-                later = np.append(values[:-1], values[-1] + 1e-3)
-                jacobian[:, :, -1] = (self._errors(later, index)[0] - errors) / 1e-3
+            later = np.append(values[:-1], values[-1] + 1e-3)
+            jacobian[:, :, -1] = (self._errors(later, index)[0] - errors) / 1e-3
             residuals.append(errors.ravel())
             jacobians.append(jacobian.reshape(-1, len(values)))
         matrix, vector = np.vstack(jacobians), np.concatenate(residuals)

@@ -14,6 +14,7 @@ from tee_ik_node.mounting import Mounting
 Array = NDArray[Any]
 
 IDLE = 0.02  # A knob that covers less than this share of the other's travel stands still.
+ROW = 0.02  # [s] that a row is taken to last in a log with no time. Any scale would do.
 TREMOR = 0.02  # A smaller turn back, as a share of the travel, is no reversal.
 
 
@@ -43,10 +44,14 @@ class Log:
         return Pose(tuple(positions.T), tuple(self.orientations.T))
 
     @cached_property
+    def clock(self) -> Array:
+        """`time`, or else a nominal one."""
+        return ROW * np.arange(len(self.knobs)) if self.time is None else self.time
+
+    @cached_property
     def turned(self) -> list[int]:
         """Which knobs move in this log."""
-        travel = np.ptp(self.knobs, axis=0)
-        return [knob for knob in range(2) if travel[knob] > IDLE * travel.max()]
+        return turned(self.knobs)
 
     def bends(self, mounting: Mounting) -> Array:
         """The tracked bends (n, 2) [rad]."""
@@ -67,6 +72,12 @@ class Log:
         return rows
 
 
-def delayed(values: Array, time: Array | None, delay: float) -> Array:
-    """The values (n,) as they were `delay` [s] before each row."""
-    return values if time is None or not delay else np.interp(time - delay, time, values)
+def turned(knobs: Array) -> list[int]:
+    """Which of the knobs (n, 2) move."""
+    travel = np.ptp(knobs, axis=0)
+    return [knob for knob in range(2) if travel[knob] > IDLE * travel.max()]
+
+
+def delayed(values: Array, time: Array, delay: float) -> Array:
+    """The values (n,) as they were `delay` before each `time` (n,)."""
+    return np.asarray(np.interp(time - delay, time, values)) if delay else values

@@ -160,10 +160,8 @@ _UNIT_PROBES = [Probe(bending_length=1.0, rigid_length=length) for length in (0.
 
 
 def _rate(log: Log) -> Array:
-    """The handle's speed (n,) [rad/s], or zeros if the log has no clock."""
-    if log.time is None:
-        return np.zeros(len(log.rotation))
-    before, after = (np.interp(log.time + step, log.time, log.rotation) for step in (-0.05, 0.05))
+    """The handle's speed (n,) [rad/s]."""
+    before, after = (np.interp(log.clock + step, log.clock, log.rotation) for step in (-0.05, 0.05))
     return np.asarray((after - before) / 0.1)
 
 

@@ -118,7 +118,7 @@ def in_the_trackers_frame(table):
         (in_the_trackers_frame, "", 0.45),
         (lambda table: table.drop(columns=POSITION), "", 0.4),
         (lambda table: in_the_trackers_frame(table).drop(columns=POSITION), "", 0.6),
-        (lambda table: table.drop(columns="time"), "", 1.0),
+        (lambda table: table.drop(columns="time"), "", 0.4),
     ],
 )
 def test_logs_as_people_save_them_calibrate_and_score(anfis, logs, change, options, error):
@@ -194,6 +194,7 @@ def test_the_calibration_motion_keeps_the_limits_and_its_time(check_limits):
 def test_the_measured_probe_is_predicted_on_unseen_sheets(shared_data, tmp_path, capsys):
     scores = measured_scores(shared_data / "hysteresis/tee_probe", tmp_path)
     assert [score["bend_after_reversal_rms_deg"] < 0.3 for score in scores.values()] == [True] * 3
+    assert max(score["orientation_rms_deg"] for score in scores.values()) < 2
     notes = capsys.readouterr().err
     assert "too few inner reversals" in notes and "do not determine bending_length" in notes
     with pytest.raises(ValueError, match="--steps-per-turn"):
