@@ -16,6 +16,10 @@ MAX_UNKNOWNS = 8_192
 
 _BLOCK_ELEMENTS = 300_000
 
+# glibc returns freed memory to the system until it has seen one large array freed. Faulting the
+# pages back in for every block would double the time of training. This array is never touched.
+np.empty(8 * _BLOCK_ELEMENTS)
+
 
 def as_samples(values: ArrayLike, name: str, width: int | None = None) -> Array:
     """Return `values` as finite floats of shape (n, width); a vector is one column."""

@@ -25,6 +25,7 @@ TRAINERS = {
     "hybrid": lambda job: ours(job, "hybrid"),
     "hybrid, 3 networks": lambda job: ours(job, "hybrid", separately=True),
     "lm": lambda job: ours(job, "lm"),
+    "lm, 3 networks": lambda job: ours(job, "lm", separately=True),
 }
 
 
@@ -47,7 +48,12 @@ def compare(name, threads, peers):
     print(f"{name}, {threads} thread(s)")
     limits = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(threads))
     results = {}
-    for trainer in [*peers, "hybrid", *["hybrid, 3 networks"] * (name == "tee"), "lm"]:
+    for trainer in [
+        *peers,
+        "hybrid",
+        "lm",
+        *["hybrid, 3 networks", "lm, 3 networks"] * (name == "tee"),
+    ]:
         command = [sys.executable, "-m", __spec__.name, trainer, name]
         output = subprocess.check_output(command, env=os.environ | limits)
         own = results[trainer] = json.loads(output.splitlines()[-1])

@@ -55,7 +55,7 @@ def grow_grid(data: Data, shapes: Sequence[str], width: float) -> Rules:
     # An input sampled at few values cannot tell what more functions would do between them.
     most = np.array([max(2, len(np.unique(column)) // 2) for column in data.X.T])
     best = attempt((0,) * data.inputs, 1e-6)
-    while best[2].misfit > 1e-10 * data.Y.size:
+    while best[2].misfit > 1e-8 * data.Y.size:
         for stride in (1, 2, 4, 6):
             trials = (
                 attempt(levels, min(best[2].ridge, 1e-4))

@@ -120,9 +120,11 @@ def test_the_probes_inverse_kinematics_is_learned_to_three_thousandths_of_a_degr
     assert job.error(model.predict(job.test_X)) < 0.003
 
 
-def test_samples_on_a_lattice_give_a_model_that_holds_between_them():
+def test_the_chosen_rules_hold_between_regularly_spaced_samples():
     job = core_jobs.tee()
     assert job.error(fit(job.X, job.y).predict(job.test_X)) < 0.003
+    x = np.tile(np.linspace(0, 1, 8), 20)
+    assert fit(x, np.sin(9 * x)).n_rules <= 4
 
 
 def test_mackey_glass_beats_jangs_figure(shared_data):
