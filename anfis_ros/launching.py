@@ -1,6 +1,8 @@
 """What the launch files share."""
 
-from collections.abc import Callable
+import contextlib
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from anfis_ros.parameters import overrides
 from anfis_ros.resources import PACKAGE, locate
 
 Arguments = dict[str, str]
+
+DISCOVERY_TIME = 1.0  # [s]
 
 
 def argument(name: str, default: str | None, description: str, *choices: str) -> Any:
@@ -81,24 +85,46 @@ def file_parameters(values: Arguments, executable: str) -> dict[str, Any]:
     files = parameter_files(values)
     if not files:
         return {}
+    with _visitor(values, executable, "--params-file", *files) as reader:
+        return overrides(reader)
+
+
+def simulator(
+    values: Arguments, executable: str, feedback: str, parameters: dict[str, Any] | None = None
+) -> Any:
+    """Return a simulator's node, unless something already publishes its `feedback` topic.
+
+    That may be a real rig, which a controller that starts enabled would move along with it.
+    """
+    with _visitor(values, "launch_check") as visitor:
+        time.sleep(DISCOVERY_TIME)
+        if visitor.count_publishers(feedback):
+            raise ValueError(
+                f"{visitor.resolve_topic_name(feedback)} already has a publisher. For a real rig "
+                "give hardware:=real; to simulate beside it, choose another namespace"
+            )
+    return node(values, executable, parameters)
+
+
+@contextlib.contextmanager
+def _visitor(values: Arguments, name: str, *arguments: str) -> Iterator[Any]:
+    """A short-lived node in the namespace."""
     context = rclpy.Context()
     context.init(args=[], initialize_logging=False)
     try:
-        reader = rclpy.create_node(
-            executable,
+        visitor = rclpy.create_node(
+            name,
             context=context,
             namespace=values["namespace"],
-            cli_args=["--ros-args", "--params-file", *files],
-            use_global_arguments=False,
+            cli_args=["--ros-args", *arguments],
             enable_rosout=False,
             start_parameter_services=False,
             automatically_declare_parameters_from_overrides=True,
         )
-        found = overrides(reader)
-        reader.destroy_node()
+        yield visitor
+        visitor.destroy_node()
     finally:
         context.shutdown()
-    return found
 
 
 def chosen(values: Arguments, executable: str, name: str, default: str) -> str:

@@ -1,6 +1,6 @@
 """The muscle's controller, on a simulated muscle or on a real regulator and sensor."""
 
-from anfis_ros.launching import argument, chosen, describe, node
+from anfis_ros.launching import argument, chosen, describe, node, simulator
 
 
 def nodes(values):
@@ -9,7 +9,12 @@ def nodes(values):
     controller = node(values, "pam_control_node", given)
     if real:
         return [controller]
-    return [controller, node(values, "pam_sim_node", {k: values[k] for k in ("plant", "model")})]
+    return [
+        controller,
+        simulator(
+            values, "pam_sim_node", "contraction", {k: values[k] for k in ("plant", "model")}
+        ),
+    ]
 
 
 def generate_launch_description():

@@ -2,7 +2,7 @@
 
 from launch.actions import Shutdown
 
-from anfis_ros.launching import argument, chosen, describe, node
+from anfis_ros.launching import argument, chosen, describe, node, simulator
 
 NUMBERS = {
     "duration": "Length of the excitation [s]; 300 by default.",
@@ -17,7 +17,7 @@ def nodes(values):
     given = {name: values[name] for name in ("hardware", "log")}
     given |= {name: float(values[name]) for name in NUMBERS if values[name]}
     recorder = node(values, "pam_record_node", given, on_exit=Shutdown(reason="recording over"))
-    return [recorder] if real else [recorder, node(values, "pam_sim_node")]
+    return [recorder] if real else [recorder, simulator(values, "pam_sim_node", "contraction")]
 
 
 def generate_launch_description():

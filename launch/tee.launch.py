@@ -2,7 +2,15 @@
 
 from launch.actions import LogInfo
 
-from anfis_ros.launching import argument, chosen, describe, file_parameters, installed, node
+from anfis_ros.launching import (
+    argument,
+    chosen,
+    describe,
+    file_parameters,
+    installed,
+    node,
+    simulator,
+)
 from anfis_ros.resources import share
 from tee_ik_node.description import robot_description
 from tee_ik_node.probe import Probe
@@ -20,7 +28,7 @@ def nodes(values):
         node(values, COMMAND, shared | {"hardware": hardware}),
     ]
     if hardware == "sim":
-        actions.append(node(values, "tee_sim_node", prefix))
+        actions.append(simulator(values, "tee_sim_node", "drive_states", prefix))
     return actions + display(values, shared["frame_prefix"], shared["probe_file"])
 
 

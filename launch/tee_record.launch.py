@@ -2,7 +2,7 @@
 
 from launch.actions import Shutdown
 
-from anfis_ros.launching import argument, chosen, describe, file_parameters, node
+from anfis_ros.launching import argument, chosen, describe, file_parameters, node, simulator
 
 COMMAND = "tee_command_node"
 
@@ -22,7 +22,11 @@ def nodes(values):
         node(values, COMMAND, prefix | {"hardware": hardware}, remappings=unheard),
         node(values, "tee_record_node", prefix | given, on_exit=Shutdown(reason="recording over")),
     ]
-    return actions if hardware == "real" else [*actions, node(values, "tee_sim_node", prefix)]
+    return (
+        actions
+        if hardware == "real"
+        else [*actions, simulator(values, "tee_sim_node", "drive_states", prefix)]
+    )
 
 
 def generate_launch_description():

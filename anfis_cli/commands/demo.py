@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from anfis_cli import figures
 from anfis_ros.start import require_ros
 
 
@@ -19,5 +20,5 @@ def run(args: argparse.Namespace) -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     results = running.run_demo()
     print(report.summary(results))
-    report.picture(results).savefig(args.out / "report.png")
+    figures.save(report.picture(results), args.out / "report.png")
     print(f"wrote {args.out / 'report.png'}")

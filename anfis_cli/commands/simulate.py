@@ -15,6 +15,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from anfis_cli import figures
 from anfis_core import Variable, files, memory
 from anfis_ros.resources import share
 from pam_control_node import Controller, Gains, references
@@ -184,9 +185,7 @@ def _plot(path: Path, columns: Mapping[str, Array], units: Mapping[str, str], ti
         panels[0].legend(loc="upper right")
     panels[-1].set_xlabel("time [s]")
     figure.suptitle(title, parse_math=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:] or "png")
-    files.write_bytes(path, picture.getvalue())
+    figures.save(figure, path)
 
 
 def _write_log(path: Path, columns: Mapping[str, Array], units: Mapping[str, str]) -> None:

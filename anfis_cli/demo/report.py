@@ -10,7 +10,7 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from anfis_cli.demo import tour
 from anfis_cli.demo.running import Array, Results
 from tee_ik_node import Probe, pose_of
-from tee_ik_node.geometry import transform
+from tee_ik_node.geometry import Vector, transform
 
 MM = 1000.0
 
@@ -82,10 +82,10 @@ def _draw_probe(axes: Any, results: Results) -> None:
 
 def _backbone(probe: Probe, shape: Array) -> Array:
     """Points (n, 3) [m] along the probe. Part of an arc is a shorter probe with less bend."""
-    points = [(0.0, 0.0, -0.03)]
+    points: list[Vector] = [(0.0, 0.0, -0.03)]
     for share in np.linspace(0.1, 1, 10):
         part = dataclasses.replace(probe, bending_length=share * probe.bending_length)
-        tip = pose_of(part, shape * (1, 1, share, share, 1))
+        tip = pose_of(part, tuple(shape * (1, 1, share, share, 1)))
         points.append(transform(tip, (0.0, 0.0, -probe.rigid_length)))
     return np.array([*points, tip.position])
 

@@ -80,7 +80,7 @@ def _check(nodes: list[Any], states: list[Any]) -> None:
 
 def _ask_ik(graph: LocalGraph) -> list[Any]:
     replies, probe = [], Probe()
-    for angles in np.random.default_rng(0).uniform(*IK_BOX, (IK_REQUESTS, 3)):
+    for angles in np.random.default_rng(0).uniform(IK_BOX[0], IK_BOX[1], (IK_REQUESTS, 3)):
         request = SolveIK.Request()
         write_pose(pose_of(probe, (0.0, *angles, 0.0)), request.target.pose)
         replies.append(graph.call(SolveIK, "tee/solve_ik", request))
@@ -101,7 +101,7 @@ def _measure(
         stop_errors.append(angle_between(orientation, mean / np.linalg.norm(mean)))
     sent_at, points = _times(targets), np.array([read_point(m.point) for m in targets])
     target_errors = []
-    for i in np.flatnonzero((seen_at > sent_at[0] + 1) & (seen_at < sent_at[0] + tour.TARGET_TIME)):
+    for i in np.flatnonzero((seen_at > sent_at[0] + 2) & (seen_at < sent_at[0] + tour.TARGET_TIME)):
         point = [np.interp(seen_at[i], sent_at, axis) for axis in points.T]
         shape = (0.0, *twist_and_swing(seen[i].orientation), 0.0)
         target_errors.append((seen_at[i] - start, beam_offset(probe, shape, point)[1]))

@@ -20,11 +20,11 @@ from tee_ik_node.geometry import transform
 from tee_ik_node.nodes.messages import write_pose
 
 # Rotation, flexion and lateral bend [deg]. The target circles in front of the last.
-STOPS = ((40, 50, 0), (-30, 80, 20), (0, -25, -20), (0, 35, 0))
-DWELL = 1.0  # [s] at each stop
+STOPS = ((0, -25, -15), (40, 40, 0), (-20, 75, 15), (0, 45, 0))
+DWELL = 0.5  # [s] at each stop
 LONGEST_MOVE = 5.0  # [s]
-DEPTH, RADIUS = 0.06, 0.01  # [m] of the target's circle
-TARGET_TIME, TARGET_PERIOD = 5.0, 2.0  # [s]
+DEPTH, RADIUS = 0.06, 0.005  # [m] of the target's circle
+TARGET_TIME, TARGET_PERIOD = 5.0, 1.0  # [s]
 LOW, HIGH = 0.009, 0.031  # [m]: half of the simulated muscle's stroke
 LEAD_IN, MUSCLE_PERIOD, MUSCLE_CYCLES = 1.5, 5.0, 3  # [s], [s], count
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 import anfis_core
+from anfis_cli import figures
 from anfis_core.memory import RateModel, Recording, identify_rate_model
 from pam_control_node import Controller, Gains, references
 from pam_control_node.cycles import smooth, split_cycles
@@ -131,7 +132,7 @@ def _step_test(random: np.random.Generator, out: Path) -> list[Result]:
     bottom.axvline(settled + 10, color="k", linestyle=":", label="97% of the creep")
     bottom.set(xlabel="time [s]", ylabel="contraction [mm]", ylim=(level[-1] - 5, level[-1] + 2))
     bottom.legend()
-    figure.savefig(out / "pam_step.png")
+    figures.save(figure, out / "pam_step.png")
     return [Result("5 V step: time to steady state [s]", settled, 150)]
 
 
@@ -149,7 +150,7 @@ def _one_input_model(model: RateModel, sets: list[Record], out: Path) -> list[Re
         axes.plot(testing.volts[cycle], predicted[cycle], label=f"ANFIS, {name}")
         axes.set(xlabel="command [V]", ylabel="contraction [mm]")
         axes.legend()
-    figure.savefig(out / "pam_loops.png")
+    figures.save(figure, out / "pam_loops.png")
     return [Result("One input, which cannot draw a loop", testing.error(predictions["one input"]))]
 
 
@@ -194,7 +195,7 @@ def _pi_runs(model: RateModel, out: Path) -> list[Result]:
         panels[column].legend()
         panels[2 + column].semilogy(time[shown], np.maximum(error[shown], 1e-3))
         panels[2 + column].set(xlabel="time [s]", ylabel="absolute error [µm]")
-    figure.savefig(out / "pam_pi.png")
+    figures.save(figure, out / "pam_pi.png")
     return results
 
 
@@ -204,7 +205,7 @@ def _compare(record: Record, predicted: Array, title: str, path: Path) -> None:
     axes.plot(record.time, predicted, linewidth=1, label="ANFIS")
     axes.set(xlabel="time [s]", ylabel="contraction [mm]")
     axes.legend(loc="upper left")
-    figure.savefig(path)
+    figures.save(figure, path)
 
 
 def _figure(title: str, rows: int, columns: int) -> tuple[Figure, NDArray[np.object_]]:

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 import anfis_core
+from anfis_cli import figures
 from tee_ik_node.forward import orientation_of
 from tee_ik_node.geometry import ARRAYS
 
@@ -62,7 +63,7 @@ def reproduce(out: Path) -> None:
     print()
     for number, figure in ((4, _training_figure(models)), (5, _check_figure(errors))):
         path = out / f"tee_figure_{number}.png"
-        figure.savefig(path, dpi=130)
+        figures.save(figure, path)
         print(f"Figure {number}: {path}")
 
 

@@ -10,6 +10,8 @@ pytest.importorskip("launch_ros")
 from anfis_suite.msg import MuscleState
 from geometry_msgs.msg import PoseStamped
 from rclpy.time import Time
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 
 from anfis_ros.launching import installed
 from anfis_ros.resources import share
@@ -68,4 +70,21 @@ def test_a_real_rigs_parameter_file_never_starts_a_simulation(ros, tmp_path, nam
     process = launch(ros, name, f"params_file:={file}", "hardware:=mock", "rviz:=false")
     assert process.wait(60) == 1
     assert "params_file says hardware: real" in process.output
+    assert "process started" not in process.output
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "topic"),
+    [
+        ("demo", JointState, "/tee/drive_states"),
+        ("tee_record", JointState, "/tee/drive_states"),
+        ("pam", Float64, "/pam/contraction"),
+        ("pam_record", Float64, "/pam/contraction"),
+    ],
+)
+def test_no_simulation_starts_where_a_rig_already_reports(ros, name, kind, topic):
+    ros.node.create_publisher(kind, topic, 1)
+    process = launch(ros, name, "rviz:=false")
+    assert process.wait(60) == 1
+    assert f"{topic} already has a publisher" in process.output
     assert "process started" not in process.output
