@@ -120,9 +120,8 @@ class ProbeController:
             self._release(self.drive.judge(self.now, self.motion.position, self.motion.velocity))
 
     def observe_tracker(self, pose: Pose) -> None:
-        """Take a tracked pose. With no drive, nothing that it sees is the model's doing."""
-        if self._located:
-            self.tracker.observe(self.now, pose)
+        """Take a tracked pose. An implausible one raises ValueError."""
+        self.tracker.observe(self.now, pose)
 
     def step(self, now: float, dt: float) -> Joints | None:
         """Advance by `dt` [s] to `now`. Returns the command, or None if there is none to give."""
@@ -135,7 +134,8 @@ class ProbeController:
         if self._commanding:
             self._advance(dt)
         self._measure(self.drive.joints(self.motion.position))
-        self.tracker.expect(now, self._modelled)
+        if self._located:  # With no drive, nothing that a tracker sees is the model's doing.
+            self.tracker.expect(now, self._modelled)
         if not self._commanding:
             self._resume_from_feedback()
             return None
