@@ -4,15 +4,14 @@ A model with memory is drawn as its loops over the tables.
 """
 
 import argparse
-import io
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
 import anfis_core
-from anfis_cli import model_plots, models, series, tables
-from anfis_core import Model, files
+from anfis_cli import figures, model_plots, models, series, tables
+from anfis_core import Model
 from anfis_core.memory import Recording
 
 
@@ -25,12 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     out = args.out or Path(f"{args.model}.png")
-    kind = out.suffix[1:].lower()
-    if kind not in ("png", "pdf", "svg"):
+    if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"{out} must end in .png, .pdf or .svg")
-    image = io.BytesIO()
-    _figure(args).savefig(image, format=kind, dpi=110)
-    files.write_bytes(out, image.getvalue())
+    figures.save(_figure(args), out)
     print(out)
 
 
