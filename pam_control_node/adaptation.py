@@ -1,54 +1,83 @@
 """Learning online how the muscle has come to differ from its model."""
 
 from collections import deque
-from operator import mul
 
 import numpy as np
 
-_STRIDE = 0.02  # the reference's travel between updates; its range is 2 wide
-_FORGETTING = 0.002  # per update, so the memory is about five strokes of travel
-_PRIOR = 100.0 * np.eye(6)  # the weights' variance over the error's
+from anfis_core.arrays import Array
+
+_RULES = 17
+_STRIDE = 0.03  # motion between updates; the reference's range is 2 wide
+_DRIFT = 2e-4  # the share of the prior's doubt that returns with each update
 _FRICTION = 0.15  # travel over which a change of friction builds up
+_PACE = 0.5  # [s] turns a speed into a distance
 _MOST = 1.0  # the largest correction
+_BROAD, _DETAIL = [1e4, 10.0, 100.0], [10.0, 10.0, 10.0]  # for constant, direction and speed
+
+
+def _prior() -> Array:
+    """The weights' covariance over the error's: mostly broad shapes, with a little detail."""
+    gaps = np.subtract.outer(*[np.linspace(-1, 1, _RULES)] * 2)
+    broad, detail = np.exp(-(gaps**2)), np.exp(-((gaps / 0.15) ** 2))
+    return np.kron(broad, np.diag(_BROAD)) + np.kron(detail, np.diag(_DETAIL))
 
 
 class Adaptation:
-    """Recursive least squares for the model's error, as a function of the reference.
+    """A Kalman filter on the consequents of Sugeno rules for the model's error.
 
-    The terms are a cubic in position (load, creep), direction (friction) and speed (delay). They
-    come from the reference alone, so the correction is feedforward. Learning and forgetting go
-    by travel, not by time: at rest nothing changes. Units are the inverse's scaled ones.
+    Triangular rules over position each give a constant (load, creep), a term in the direction
+    (friction) and one in the speed (delay). They see the reference alone, so the correction is
+    feedforward. Learning and forgetting go by motion, not by time: at rest nothing changes.
+    Units are the inverse's scaled ones.
+
+    Args:
+        delay_steps: How long after a call of `correction` its effect is measured.
+        easing: The share of a newly learned change that takes effect per step.
+        dt: The time between steps [s].
     """
 
-    def __init__(self, delay_steps: int) -> None:
-        self._weights, self._covariance = [0.0] * len(_PRIOR), _PRIOR.copy()
-        self._terms: deque[tuple[float, ...]] = deque(maxlen=delay_steps)
-        self._position = self._learned_at = self._grip = 0.0
+    def __init__(self, delay_steps: int, easing: float, dt: float) -> None:
+        self._prior, self._easing, self._dt = _prior(), easing, dt
+        self._weights, self._covariance = np.zeros(3 * _RULES), self._prior.copy()
+        self._plain: list[float] = self._weights.tolist()
+        self._past: deque[tuple[float, int, float, float, float]] = deque(maxlen=delay_steps + 1)
+        self.restart(0.0)
 
     def restart(self, position: float) -> None:
         """Begin a new motion, and keep what was learned."""
-        self._terms.clear()
-        self._position, self._learned_at, self._grip = position, position, 0.0
+        self._past.clear()
+        self._position, self._grip, self._speed, self._withheld = position, 0.0, 0.0, 0.0
+        self._learned_at = position, 0.0
 
-    def correction(self, position: float, speed: float) -> float:
-        """How far the model will read above the muscle, at a reference moving at speed [1/s]."""
-        self._grip = min(max(self._grip + (position - self._position) / _FRICTION, -1.0), 1.0)
-        self._position, x = position, min(max(position, -1.0), 1.0)
-        terms = 1.0, x, x * x, x * x * x, 0.3 * self._grip, 0.2 * min(max(speed, -3.0), 3.0)
-        self._terms.append(terms)
-        total: float = sum(map(mul, self._weights, terms))
-        return min(max(total, -_MOST), _MOST)
+    def correction(self, position: float) -> float:
+        """How far the model will read above the muscle when the reference is here."""
+        move, self._position = position - self._position, position
+        self._grip = min(max(self._grip + move / _FRICTION, -1.0), 1.0)
+        self._speed += self._easing * (min(max(_PACE * move / self._dt, -2.0), 2.0) - self._speed)
+        place = min(max((position + 1) * (_RULES - 1) / 2, 0.0), _RULES - 1.000001)
+        self._past.append((position, 3 * int(place), place % 1, self._grip, self._speed))
+        self._withheld *= 1 - self._easing
+        return self._latest() - self._withheld
 
     def learn(self, error: float) -> None:
         """Take the model's present output less the measured one."""
-        if not self._terms or abs(self._terms[0][1] - self._learned_at) < _STRIDE:
+        if not self._past:
             return
-        terms = self._terms[0]
-        self._learned_at, vector = terms[1], np.array(terms)
-        surprise = min(max(error - sum(map(mul, self._weights, terms)), -_MOST), _MOST)
-        spread = self._covariance @ vector
-        gain = spread / (1.0 + spread @ vector)
-        self._weights = (self._weights + gain * surprise).tolist()
+        position, first, share, grip, speed = self._past[0]
+        if abs(position - self._learned_at[0]) + abs(speed - self._learned_at[1]) < _STRIDE:
+            return
+        self._learned_at, firing, rest = (position, speed), slice(first, first + 6), 1 - share
+        terms = np.array([rest, rest * grip, rest * speed, share, share * grip, share * speed])
+        spread = terms @ self._covariance[firing]
+        gain = spread / (1.0 + spread[firing] @ terms)
+        self._weights += gain * min(max(error - self._weights[firing] @ terms, -_MOST), _MOST)
+        before, self._plain = self._latest(), self._weights.tolist()
+        self._withheld += self._latest() - before
         # Forgetting leads back to the prior, so the covariance is bounded whatever the motion.
-        self._covariance -= gain[:, None] * spread
-        self._covariance += _FORGETTING**2 * (_PRIOR - self._covariance)
+        self._covariance += _DRIFT * (self._prior - self._covariance) - gain[:, None] * spread
+
+    def _latest(self) -> float:
+        _, first, share, grip, speed = self._past[-1]
+        a, b, c, d, e, f = self._plain[first : first + 6]
+        total = (1 - share) * (a + b * grip + c * speed) + share * (d + e * grip + f * speed)
+        return min(max(total, -_MOST), _MOST)

@@ -11,6 +11,7 @@ from pam_control_node.lookahead import History, Lookahead
 from pam_control_node.tuning import unseen_delay
 
 MAX_DELAY_STEPS = 100_000
+_JUMP = 0.05  # of half the output's range
 
 
 class Feedforward:
@@ -38,15 +39,16 @@ class Feedforward:
         self.preview = self._lookahead.samples
         smoothing = max(self._inverse.lag, delay / 2, unseen_delay(model, dt), 2 * dt)
         self._gain = -math.expm1(-dt / smoothing)
-        self._adaptation = Adaptation(round(self._delay_steps))
-        self._adapted = False
+        self._adaptation = Adaptation(round(self._delay_steps), self._gain, dt)
+        self._adapted, self._unsettled = False, 0
+        self._settling = math.ceil((2 * delay + 4 * smoothing) / dt)
         self.start(self._zero, self._centre)
 
     def start(self, command: float, measured: float) -> float:
         """Rest where the output is, as if come from this command. Returns the model's command."""
         self._position = min(max((measured - self._centre) / self._scale, -2.0), 2.0)
         self._adaptation.restart(self._position)
-        self._correction = self._adaptation.correction(self._position, 0.0)
+        self._correction = self._adaptation.correction(self._position)
         rest = self._inverse.settle(
             (command - self._zero) / self._volume, self._position + self._correction
         )
@@ -64,8 +66,9 @@ class Feedforward:
         gain = self._gain
         self._position += gain * (value - self._position) + (1 - gain) * slope
         if self._adapted:
-            wanted = self._adaptation.correction(self._position, slope / self._dt)
-            self._correction += gain * (wanted - self._correction)
+            jumped = abs(value - self._position) > _JUMP
+            self._unsettled = self._settling if jumped else max(self._unsettled - 1, 0)
+            self._correction = self._adaptation.correction(self._position)
         command = self._inverse.step(
             self._position + self._correction,
             (low - self._zero) / self._volume,
@@ -77,6 +80,7 @@ class Feedforward:
         return self._zero + self._volume * self._pick(command, self._commands.push(command))
 
     def learn(self, error: float) -> None:
-        """Adapt to the model's output less the measured one."""
+        """Adapt to the model's output less the measured one, except just after a jump."""
         self._adapted = True
-        self._adaptation.learn(error / self._scale)
+        if not self._unsettled:
+            self._adaptation.learn(error / self._scale)

@@ -36,6 +36,7 @@ class Lookahead:
         self._index = round(self._lead)
         self._reach = min(self._index, self._window)
         self.samples = self._index + self._reach + 1
+        self._smooth = self._smoother = 0.0
         self._stream: deque[float] = deque(maxlen=2 * self._window + 1)
 
     def step(self, coming: Sequence[float]) -> tuple[float, float]:
@@ -51,6 +52,13 @@ class Lookahead:
             stream.extend([value] * (1 if stream else 2 * self._window + 1))
             earlier, later = stream[self._window] - stream[0], value - stream[self._window]
             slope = _limited(later, earlier, later) / self._window
+            # The bend is smoothed twice over, as a stream's slope is rough.
+            self._smooth += (slope - self._smooth) / self._window
+            bend = (self._smooth - self._smoother) / self._window
+            self._smoother += bend
+            lead = self._lead - index
+            slope += bend * self._window / 2
+            return value + lead * (slope + bend * lead / 2), slope + bend * lead
         return value + slope * (self._lead - index), slope
 
 

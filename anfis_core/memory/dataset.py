@@ -1,21 +1,37 @@
-"""Training logs, scaled and thinned, and the states that a set of channels gives on them."""
+"""Training logs: scaled, thinned and weighted, with the states that channels give on them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from anfis_core.arrays import Array, Indices, subset
 from anfis_core.memory.channel import Channel
+from anfis_core.memory.operators import decay
 from anfis_core.memory.recording import Recording
 from anfis_core.variables import Variable, centres_and_scales
 
-FOLDS = 5
-_BLOCKS = 10
+_FOLDS, _STRETCHES = 5, 10
 _TRANSIENTS = np.array([0.003, 0.01, 0.03, 0.1, 0.3])  # time constants, as shares of a log
 _TRANSIENT_WEIGHT = 1000.0
-_KEPT_DRIVES = 2
+_SLOW_SHARE = 0.9  # how much of a slow error is forgiven
 _GLITCH = 5.0  # times the error that nine rows in ten stay within
+_KEPT_DRIVES = 2
+
+
+@dataclass(frozen=True)
+class Noise:
+    """What errors are expected besides white noise. Least squares is generalised to suit.
+
+    Attributes:
+        unsettled: A log begins with a decaying transient, as the plant was not at rest.
+        slow: Errors that last longer than this [s] count for less; 0 for none. Neighbouring rows
+            share them, and feedback removes them, whereas a wrong slope costs accuracy.
+    """
+
+    unsettled: bool = False
+    slow: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -24,16 +40,15 @@ class _Log:
     time: Array
     rows: Indices
     part: slice  # where its rows are among all
-    transients: Array  # (rows, k), orthonormal
-    discounts: Array  # (k,)
 
 
 class Dataset:
-    """At most `most` rows of the logs. States are still run through every row.
+    """At most about `most` rows of the logs. States are still run through every row.
 
     Attributes:
         targets: The scaled outputs (rows, outputs), after `weigh`.
         folds: The fold of each row, for cross-validation.
+        duration: That of the longest log [s].
     """
 
     def __init__(
@@ -42,25 +57,28 @@ class Dataset:
         inputs: Sequence[Variable],
         outputs: Sequence[Variable],
         most: int,
-        unsettled: bool,
+        noise: Noise,
     ) -> None:
         centres, scales = centres_and_scales(inputs)
         total, first, targets = sum(map(len, recordings)), 0, []
-        self._logs, self.unsettled = [], unsettled
+        self._logs = []
         for recording in recordings:
             size = len(recording)
             rows = subset(size, -(-size * most // total))
             time = np.arange(float(size)) if recording.time is None else recording.time
             scaled = np.ascontiguousarray(((recording.inputs - centres) / scales).T)
-            part = slice(first, first + len(rows))
-            self._logs.append(_Log(scaled, time, rows, part, *_transients(rows / size)))
+            self._logs.append(_Log(scaled, time, rows, slice(first, first + len(rows))))
             targets.append(recording.outputs[rows])
-            first = part.stop
+            first += len(rows)
+        self._transients = [_transients(log) for log in self._logs if noise.unsettled]
+        gaps = np.concatenate([np.diff(log.time[log.rows], prepend=-np.inf) for log in self._logs])
+        self._kept = np.exp(-gaps / noise.slow) if noise.slow else None
         centres, scales = centres_and_scales(outputs)
         self._outputs = (np.concatenate(targets) - centres) / scales
         self._trust = np.ones((first, 1))
         self.targets = self.weigh(self._outputs.copy())
         self.folds = self._folds()
+        self.duration = max(float(log.time[-1]) for log in self._logs)
         self._drives: list[dict[object, list[Array]]] = [{} for _ in inputs]
 
     def __len__(self) -> int:
@@ -81,12 +99,21 @@ class Dataset:
     def weigh(self, values: Array) -> Array:
         """Turn values (rows, k), in place, into those that least squares should see."""
         values *= self._trust
-        return self._discount(values)
+        self._forgive_start(values)
+        if self._kept is not None:
+            pushes = _SLOW_SHARE * (1 - self._kept)
+            for column in values.T:
+                column -= decay(self._kept, pushes * column)
+        return values
 
     def distrust(self, predicted: Array) -> None:
         """Give less weight to glitches, and to logs that fit worse than most, as odd runs do."""
-        squares = np.mean(self._discount(predicted - self._outputs) ** 2, axis=1) + 1e-30
-        trust = np.minimum(1.0, _GLITCH**2 * np.quantile(squares, 0.9) / squares)
+        residuals = predicted - self._outputs
+        self._forgive_start(residuals)
+        around = sliding_window_view(np.pad(residuals, ((3, 3), (0, 0)), "reflect"), 7, axis=0)
+        squares = np.mean(residuals**2, axis=1) + 1e-30
+        jumps = np.mean((residuals - np.median(around, axis=2)) ** 2, axis=1) + 1e-30
+        trust = np.minimum(1.0, _GLITCH**2 * np.quantile(squares, 0.9) / jumps)
         if len(self._logs) >= 3:
             errors = [np.mean((trust * squares)[log.part]) for log in self._logs]
             for log, error in zip(self._logs, errors, strict=True):
@@ -94,20 +121,13 @@ class Dataset:
         self._trust = np.sqrt(trust)[:, None]
         self.targets = self.weigh(self._outputs.copy())
 
-    def _discount(self, values: Array) -> Array:
-        """Shrink, in place, whatever in values (rows, k) looks like a log's decaying start.
-
-        A plant is seldom truly at rest when logging starts. This is generalised least squares
-        with that transient as noise, so the rules are not bent to explain it.
-        """
-        for log in self._logs if self.unsettled else ():
-            found = log.transients.T @ values[log.part]
-            values[log.part] -= log.transients @ (log.discounts[:, None] * found)
-        return values
+    def _forgive_start(self, values: Array) -> None:
+        for part, shapes, forgiven in self._transients:
+            values[part] -= shapes @ (forgiven[:, None] * (shapes.T @ values[part]))
 
     def _folds(self) -> Indices:
         """Whole logs, which also shows what differs between runs; failing that, long stretches."""
-        numbers = np.arange(len(self._logs)) % FOLDS
+        numbers = np.arange(len(self._logs)) % _FOLDS
         low = np.array([log.inputs.min(axis=1) for log in self._logs])
         high = np.array([log.inputs.max(axis=1) for log in self._logs])
         span = high.max(axis=0) - low.min(axis=0)
@@ -120,13 +140,13 @@ class Dataset:
 
         if len(self._logs) >= 3 and all(map(spare, set(numbers))):
             return np.repeat(numbers, sizes)
-        return np.arange(len(self)) * _BLOCKS // len(self) % FOLDS
+        return np.arange(len(self)) * _STRETCHES // len(self) % _FOLDS
 
 
-def _transients(progress: Array) -> tuple[Array, Array]:
-    """Directions of decaying transients at rows that are `progress` through a log, and how much
-    to shrink each."""
+def _transients(log: _Log) -> tuple[slice, Array, Array]:
+    """A log's rows, orthonormal shapes of decaying transients, and how much of each to forgive."""
+    progress = log.rows[:, None] / len(log.time)
     # Each ends at zero, so the model is of the plant as it was when the log ended.
-    curves = np.exp(-progress[:, None] / _TRANSIENTS) - np.exp(-1 / _TRANSIENTS)
+    curves = np.exp(-progress / _TRANSIENTS) - np.exp(-1 / _TRANSIENTS)
     shapes, sizes, _ = np.linalg.svd(curves, full_matrices=False)
-    return shapes, 1 - 1 / np.sqrt(1 + _TRANSIENT_WEIGHT * sizes**2 / len(progress))
+    return log.part, shapes, 1 - 1 / np.sqrt(1 + _TRANSIENT_WEIGHT * sizes**2 / len(curves))

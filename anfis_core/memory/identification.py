@@ -1,21 +1,25 @@
 """Learning a model with memory from logs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import starmap
 
 import numpy as np
 
 from anfis_core.memory.channel import Channel
-from anfis_core.memory.dataset import Dataset
+from anfis_core.memory.dataset import Dataset, Noise
 from anfis_core.memory.model import MemoryModel
 from anfis_core.memory.recording import Clock, Names, Recording, describe, gather, mean_period
 from anfis_core.memory.regression import FIRST_STRENGTHS, Block, Validation
 from anfis_core.memory.search import Fit
 from anfis_core.memory.structure import first_channel, layout, memory_states, without
 
-_SEARCH_ROWS, _FINAL_ROWS = 4_000, 20_000
+_FIRST_ROWS, _SEARCH_ROWS, _FINAL_ROWS = 3_000, 7_000, 20_000
 _ROUNDS = 6
-_UNSETTLED = 3.0
-_WORTH = 0.05  # the share of the held-out squared error that finer curves must save
+_SLOW = 2.0  # errors are slow if they outlast this many of the plant's response times
+_UNSETTLED = 3.0  # the factor by which forgiving a log's start must cut the loss
+_COARSE = 0.02  # the share of the held-out squared error that coarse curves must save
 _IDLE = 0.002  # a state that saves less than this share of it is dropped
 
 
@@ -40,21 +44,21 @@ def identify(
     logs = gather(recordings)
     causes, effects = describe(logs, inputs, outputs)
     period = 0.0 if rate_independent or logs[0].time is None else mean_period(logs)
-    duration = max(0.0 if log.time is None else log.time[-1] for log in logs)
     moving = [variable.low < variable.high for variable in causes]
-    data = Dataset(logs, causes, effects, _SEARCH_ROWS, False)
-    fit = _refine(_first_fit(data, moving, period, duration))
+    dataset = partial(Dataset, logs, causes, effects)
+    fit, noise = _refine(_first_fit(dataset(_FIRST_ROWS, Noise()), moving, period)), Noise()
+    # With several logs, a transient that repeats is the plant's own, and the others average out.
     if len(logs) == 1:
-        data = Dataset(logs, causes, effects, _SEARCH_ROWS, True)
-        other = _refine(_first_fit(data, moving, period, duration))
-        fit = other if other.loss < fit.loss / _UNSETTLED else fit
-    stages: list[Callable[[Fit], Fit]] = [_refine, _resize, _refine]
-    for number, stage in enumerate(stages):
-        progress((number + 1) / (len(stages) + 2))
-        fit = stage(fit)
-    data = Dataset(logs, causes, effects, _FINAL_ROWS, fit.data.unsettled)
-    data.distrust(fit.predicted(Fit(data, fit.channels, fit.blocks, fit.strengths).states))
-    fit = _retune(Fit(data, fit.channels, fit.blocks, fit.strengths))
+        data = dataset(_FIRST_ROWS, Noise(unsettled=True))
+        if _UNSETTLED * _moved_to(fit, data).loss < fit.loss:
+            fit, noise = _refine(_first_fit(data, moving, period)), Noise(unsettled=True)
+    progress(0.25)
+    noise = replace(noise, slow=_SLOW * max(map(_response, fit.channels)))
+    fit = _refine(_moved_to(fit, dataset(_SEARCH_ROWS, noise)))
+    progress(0.5)
+    fit = _refine(_resize(fit))
+    progress(0.8)
+    fit = _retune(_moved_to(fit, dataset(_FINAL_ROWS, noise)))
     progress(1.0)
     bases = tuple(block.base for block in fit.blocks)
     return MemoryModel(
@@ -62,16 +66,26 @@ def identify(
     )
 
 
-def _first_fit(data: Dataset, moving: list[bool], period: float, duration: float) -> Fit:
+def _first_fit(data: Dataset, moving: list[bool], period: float) -> Fit:
     """The best of a coarse scan over how fast the plant responds."""
-    responses = np.geomspace(period / 16, max(duration / 100, period), 8) if period else [0.0]
+    responses = np.geomspace(period / 16, max(data.duration / 100, period), 8) if period else [0.0]
 
     def attempt(response: float) -> Fit:
-        first = first_channel(float(response), period, float(duration))
+        first = first_channel(float(response), period, data.duration)
         channels = [first if moves else Channel() for moves in moving]
         return Fit(data, channels, layout(channels, 1), FIRST_STRENGTHS)
 
     return min(map(attempt, responses), key=lambda fit: fit.loss)
+
+
+def _response(channel: Channel) -> float:
+    """The delay and the faster lag [s]."""
+    return max(channel.delays) + min((max(lag.rise, lag.fall) for lag in channel.lags), default=0)
+
+
+def _moved_to(fit: Fit, data: Dataset) -> Fit:
+    data.distrust(fit.predicted(np.vstack(list(starmap(data.states, enumerate(fit.channels))))))
+    return Fit(data, fit.channels, fit.blocks, fit.strengths)
 
 
 def _retune(fit: Fit) -> Fit:
@@ -91,7 +105,7 @@ def _resize(fit: Fit) -> Fit:
     error = validation.error(fit.strengths)
     finer = layout(fit.channels, 2)
     finer_validation = Validation(fit.data, finer, fit.states)
-    if (finer_error := finer_validation.error(fit.strengths)) < (1 - _WORTH) * error:
+    if (finer_error := finer_validation.error(fit.strengths)) * (1 - _COARSE) < error:
         fineness, blocks, validation, error = 2, finer, finer_validation, finer_error
     dropped = set()
     for state in memory_states(fit.channels):

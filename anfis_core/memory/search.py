@@ -9,7 +9,7 @@ from anfis_core.memory.channel import Channel
 from anfis_core.memory.dataset import Dataset
 from anfis_core.memory.regression import Block, Strengths, design, penalty, solve
 from anfis_core.memory.rules import evaluate
-from anfis_core.memory.structure import parameters, with_parameters
+from anfis_core.memory.structure import ceilings, parameters, with_parameters
 
 _NUDGE = 0.03  # wide enough to step over the corners of triangles and play operators
 _ANCHOR = 0.01  # the share of the loss that a parameter must save to move by a factor of e
@@ -78,6 +78,8 @@ class Fit:
 
     def _moved(self, values: Array) -> "Fit":
         ends = np.cumsum([len(parameters(channel)) for channel in self.channels])
+        limits = [ceilings(channel, self.data.duration) for channel in self.channels]
+        values = np.minimum(values, np.concatenate(limits))
         channels = list(map(with_parameters, self.channels, np.split(values, ends[:-1])))
         return Fit(self.data, channels, self.blocks, self.strengths)
 

@@ -10,8 +10,12 @@ from anfis_core.memory.channel import Channel, Lag
 from anfis_core.memory.regression import Block
 from anfis_core.memory.rules import RuleBase
 
-_THRESHOLDS = tuple(np.geomspace(0.05, 1.1, 7).tolist())  # the input's range is 2 wide
+# The input's range is 2 wide, so a play operator of 1 or more moves once, on the first excursion.
+# It holds what a virgin material does. It gets no gain: that would pose as part of the curve.
+_THRESHOLDS = (*np.geomspace(0.05, 0.7, 7).tolist(), 1.05)
 _CREEPS = 3
+_WIDE, _WIDEST = 0.8, 1.2  # ceilings for the two kinds of play operator
+_SLOWEST = 1 / 3  # the ceiling for a creep time, as a share of the longest log
 _CURVE, _STATE_CURVE, _GAIN, _COUPLING, _MEMORY_COUPLING = 17, 9, 5, 7, 3  # rules in a base
 _MOST_COUPLED = 3  # with more inputs than this, only their drives are coupled
 
@@ -38,6 +42,8 @@ def layout(channels: Sequence[Channel], fineness: int) -> list[Block]:
         for state in range(drive + 1, drive + channel.size):
             kind = "play" if state - drive <= len(channel.thresholds) else "creep"
             blocks.append(Block(RuleBase(state, state_curve), f"{kind} curve"))
+            if kind == "play" and channel.thresholds[state - drive - 1] >= 1:
+                continue
             blocks.append(Block(RuleBase(drive, _GAIN, state, drive), f"{kind} gain"))
             if len(channels) <= _MOST_COUPLED:
                 bases = [RuleBase(other, _MEMORY_COUPLING, state, drive) for other in others]
@@ -52,6 +58,16 @@ def parameters(channel: Channel) -> Array:
         fast, slow = channel.lags
         values += [*channel.delays, *fast[1:], *slow[1:], slow.share / fast.share]
     return np.log(values)
+
+
+def ceilings(channel: Channel, duration: float) -> Array:
+    """Upper limits of `parameters`. A state beyond them would never forget how its log began."""
+    limits = np.full(len(parameters(channel)), np.inf)
+    limits[: channel.size - 1] = np.log(_SLOWEST * duration)
+    limits[: len(channel.thresholds)] = np.log(
+        [_WIDEST if width > _WIDE + 1e-9 else _WIDE for width in channel.thresholds]
+    )
+    return limits
 
 
 def with_parameters(channel: Channel, logarithms: Array) -> Channel:
