@@ -6,7 +6,6 @@ knobs, or one for each.
 """
 
 import argparse
-import io
 import math
 import sys
 from collections.abc import Sequence
@@ -16,10 +15,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from anfis_cli import tables
+from anfis_cli import figures, tables
 from anfis_cli.probe_layout import KNOBS, STEPS, Layout
 from anfis_cli.probe_plots import calibration_figure
-from anfis_core import files
 from tee_ik_node.calibration.fit import calibrate, score_log
 from tee_ik_node.calibration.knob_fit import ITERATIONS
 from tee_ik_node.calibration.log import Log
@@ -94,10 +92,8 @@ def run(args: argparse.Namespace) -> None:
         reason = "its knobs are in steps; calibrate with --steps-per-turn and --knob-zero"
         file = replace(file, unusable=reason)
         notes.append(f"The file can predict and score, but the nodes will refuse it: {reason}.")
-    picture = io.BytesIO()
-    calibration_figure(file, logs).savefig(picture, format=plot.suffix[1:] or "png")
+    figures.save(calibration_figure(file, logs), plot)
     file.save(args.out)
-    files.write_bytes(plot, picture.getvalue())
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
     print(*_report(file, logs), f"Wrote {args.out} and {plot}.", sep="\n")

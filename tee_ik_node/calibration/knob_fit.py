@@ -108,7 +108,7 @@ class KnobFit:
         unknowns = np.eye(len(self._values))
         # Terms in one knob are preferred, so that knobs seen one at a time simply add up.
         ridge = np.where(POWERS.min(axis=1, keepdims=True) > 0, 0.3, 0.03)
-        own = np.column_stack([(power == POWERS).all(axis=1) for power in ((1, 0), (0, 1))])
+        own = POWERS * (POWERS.sum(axis=1, keepdims=True) == 1)
         ridge = np.where(own, 10, ridge)  # This keeps each drive at the scale of its bend.
         rows = [ridge.reshape(-1, 1) * unknowns[self._terms], unknowns[-1:] * 0.1]
         rows.append(0.01 * unknowns[self._terms.stop : -1])
