@@ -125,8 +125,8 @@ def main():
     for factor, frequency in itertools.product((0.7, 1.3), FREQUENCIES):
         before, after, adapted = 1e3 * np.array(changed_load(model, factor, frequency))
         print(
-            f"Load times {factor}, {frequency} Hz: {before:.3f} mm becomes {after:.3f}, or {adapted:.3f} with "
-            f"adaptation, which wins back {(after - adapted) / (after - before):.0%} (target 50%)"
+            f"Load times {factor}, {frequency} Hz: {before:.3f} mm becomes {after:.3f}. Adapted: "
+            f"{adapted:.3f}, which wins back {(after - adapted) / (after - before):.0%} (target 50%)"
         )
 
 

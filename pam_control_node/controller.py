@@ -1,56 +1,20 @@
 """The muscle's controller: feedforward through the inverse model, and PI on what is left."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anfis_core.memory import MemoryModel, SeriesModel
-from pam_control_node.feedforward import Feedforward
+from anfis_core.memory import SeriesModel
+from pam_control_node.choices import LARGEST, MODES, Choices, Parts
 from pam_control_node.pi import PI, Gains
-from pam_control_node.tuning import Margins, Responses
+from pam_control_node.tuning import Margins
 
 __all__ = ["MODES", "Controller", "Gains", "Margins"]
 
-MODES = ("feedforward", "pi")
 _HANDOVER = 0.5  # [s] after a change, over which the command regains its full range
-_LARGEST = 1e100  # beyond it, arithmetic on a reference or a measurement could overflow
-
-
-@dataclass(frozen=True)
-class _Choices:
-    model: SeriesModel | None
-    limits: tuple[float, float] | None
-    mode: str
-    gains: Gains | None
-    adapt: bool
-
-    def __post_init__(self) -> None:
-        if self.mode not in MODES:
-            raise ValueError(f"mode must be one of {', '.join(MODES)}, not {self.mode!r}")
-        if self.model is None:
-            if self.gains is None or self.limits is None:
-                raise ValueError("with no model, both gains and limits must be given")
-        elif not isinstance(self.model, SeriesModel):
-            raise ValueError("the model must be of a time series, as `anfis identify` makes")
-        elif len(self.model.inputs) != 1 or len(self.model.outputs) != 1:
-            raise ValueError("the model must have one input and one output")
-        if self.mode == "feedforward" and not isinstance(self.model, MemoryModel):
-            raise ValueError('feedforward needs a model with memory; without one use mode "pi"')
-        if not isinstance(self.gains, Gains | None):
-            raise ValueError(f"gains must be Gains(kp, ki), not {self.gains!r}")
-        low, high = self.bounds()
-        if not -_LARGEST < low < high < _LARGEST:
-            raise ValueError(f"limits must be finite and rising, not {low} and {high}")
-
-    def bounds(self) -> tuple[float, float]:
-        """The limits given, or else the model's trained range."""
-        if self.limits is None and self.model is not None:
-            return self.model.inputs[0].low, self.model.inputs[0].high
-        low, high = map(float, self.limits or ())
-        return low, high
 
 
 class Controller:
@@ -89,7 +53,7 @@ class Controller:
         if not 1e-6 <= dt <= 1e6:
             raise ValueError(f"dt must be from 1e-6 to 1e6 s, not {dt}")
         self.dt = float(dt)
-        self._adopt(_Choices(model, limits, mode, gains, adapt), None)
+        self._adopt(Choices(model, limits, mode, gains, adapt), Parts.of(model, self.dt))
         self.reset()
 
     @property
@@ -129,16 +93,21 @@ class Controller:
         self.command = min(max(0.0, low), high) if command is None else _finite(command, "command")
         self._observer = None if self.model is None else self.model.start(self.command)
         self._restart, self._in_force = True, command is not None
-        self._since_change, self._anchor = 0.0, self.command
+        self._since_change, self._anchor, self._error = 0.0, self.command, 0.0
 
     def configure(self, **changes: Any) -> None:
         """Change any of model, limits, mode, gains and adapt with no bump, or raise and change
         nothing. `gains=None` derives them from the model again."""
         before, after = self._choices, replace(self._choices, **changes)
-        self._adopt(after, before)
-        if after.model is not before.model:
+        new_model = after.model is not before.model
+        parts = Parts.of(after.model, self.dt) if new_model else self._parts
+        released = self.saturated and after.bounds() != self._limits
+        correction = self._pi.output(self._error)
+        self._adopt(after, parts)
+        self._pi.resume(self._error, correction)
+        if new_model:
             self._observer = None if after.model is None else after.model.start(self.command)
-        self._restart |= after.model is not before.model or after.mode != before.mode
+        self._restart |= new_model or released or after.mode != before.mode
 
     def follow(self, command: float, measured: float) -> None:
         """In place of `step`: something else sent this command. The next step goes on from it."""
@@ -164,21 +133,15 @@ class Controller:
             feedforward.learn(self._observer.output - measured)
         return command
 
-    def _adopt(self, choices: _Choices, before: _Choices | None) -> None:
-        model, fresh = choices.model, before is None or choices.model is not before.model
-        responses = (model and Responses(model, self.dt)) if fresh else self._responses
-        sign = responses.sign if responses else 1.0
-        if fresh:
-            invertible = isinstance(model, MemoryModel)
-            self._spare = Feedforward(model, sign, self.dt) if invertible else None
-        self._choices, self._responses, self._limits = choices, responses, choices.bounds()
-        self._feedforward = self._spare if choices.mode == "feedforward" else None
-        self.gains = choices.gains or responses.gains()
-        self.margins = responses and responses.margins(self.gains)
-        correction = 0.0 if before is None else self._pi.output(self._error)
-        self._pi = PI(self.gains, sign, self.dt)
-        self._error = 0.0 if before is None else self._error
-        self._pi.resume(self._error, correction)
+    def _adopt(self, choices: Choices, parts: Parts) -> None:
+        responses, gains = parts.responses, choices.gains
+        if responses:
+            gains = gains or responses.gains()
+        assert gains is not None  # Choices insists on gains where there is no model
+        self._choices, self._parts, self._limits = choices, parts, choices.bounds()
+        self._feedforward = parts.feedforward if choices.mode == "feedforward" else None
+        self.gains, self.margins = gains, responses.margins(gains) if responses else None
+        self._pi = PI(gains, responses.sign if responses else 1.0, self.dt)
 
     def _take_over(self, reference: float, measured: float) -> None:
         """Start both laws where the muscle is. The integral makes up the command in force."""
@@ -219,6 +182,6 @@ class Controller:
 
 
 def _finite(value: float, name: str) -> float:
-    if not math.fabs(value) < _LARGEST:
+    if not math.fabs(value) < LARGEST:
         raise ValueError(f"the {name} must be finite, not {value}")
     return float(value)

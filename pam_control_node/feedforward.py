@@ -11,6 +11,7 @@ from pam_control_node.lookahead import History, Lookahead
 from pam_control_node.tuning import unseen_delay
 
 MAX_DELAY_STEPS = 100_000
+_FARTHEST = 10.0  # scaled values are held to this, so that an absurd one is soon forgotten
 _JUMP = 0.05  # of half the output's range
 
 
@@ -26,7 +27,7 @@ class Feedforward:
 
     def __init__(self, model: MemoryModel, sign: float, dt: float) -> None:
         self._inverse, self._dt = Inverse(model, sign, dt), dt
-        (self._zero, self._centre), (self._volume, scale) = (
+        (self._zero, self._centre), (self._span, scale) = (
             values.tolist() for values in centres_and_scales(model.inputs + model.outputs)
         )
         self._scale = sign * scale
@@ -37,7 +38,8 @@ class Feedforward:
             raise ValueError(f"the model's delay, {delay:g} s, is over {MAX_DELAY_STEPS:,} steps")
         self._delay_steps, self._lookahead = delay / dt, Lookahead(delay, dt)
         self.preview = self._lookahead.samples
-        smoothing = max(self._inverse.lag, delay / 2, unseen_delay(model, dt), 2 * dt)
+        smoothing = min(max(self._inverse.lag, delay / 2), 3 * delay)
+        smoothing = max(smoothing, unseen_delay(model, dt), 2 * dt)
         self._gain = -math.expm1(-dt / smoothing)
         self._adaptation = Adaptation(round(self._delay_steps), self._gain, dt)
         self._adapted, self._unsettled = False, 0
@@ -46,22 +48,24 @@ class Feedforward:
 
     def start(self, command: float, measured: float) -> float:
         """Rest where the output is, as if come from this command. Returns the model's command."""
-        self._position = min(max((measured - self._centre) / self._scale, -2.0), 2.0)
+        self._position = _bounded((measured - self._centre) / self._scale)
         self._adaptation.restart(self._position)
         self._correction = self._adaptation.correction(self._position)
         rest = self._inverse.settle(
-            (command - self._zero) / self._volume, self._position + self._correction
+            (command - self._zero) / self._span, self._position + self._correction
         )
         reached = self._inverse.output - self._correction
         self._commands = History(self._skew, rest)
         self._outputs = History(self._delay_steps - 1, reached)
         self.expected = self._centre + self._scale * reached
-        return self._zero + self._volume * rest
+        return self._zero + self._span * rest
 
     def step(self, coming: Sequence[float], low: float, high: float) -> float:
         """The command, within limits, for the present and coming reference."""
         value, slope = self._lookahead.step(coming)
         value, slope = (value - self._centre) / self._scale, slope / self._scale
+        if not -_FARTHEST < value < _FARTHEST:
+            value, slope = math.copysign(_FARTHEST, value), 0.0
         # Only what the slope does not explain is smoothed, so smooth motion suffers no lag.
         gain = self._gain
         self._position += gain * (value - self._position) + (1 - gain) * slope
@@ -71,16 +75,20 @@ class Feedforward:
             self._correction = self._adaptation.correction(self._position)
         command = self._inverse.step(
             self._position + self._correction,
-            (low - self._zero) / self._volume,
-            (high - self._zero) / self._volume,
+            _bounded((low - self._zero) / self._span),
+            _bounded((high - self._zero) / self._span),
         )
         reached = self._outputs.push(self._inverse.output - self._correction)
         self.expected = self._centre + self._scale * reached
         # Moves in the direction with the shorter delay are held back by the difference.
-        return self._zero + self._volume * self._pick(command, self._commands.push(command))
+        return self._zero + self._span * self._pick(command, self._commands.push(command))
 
     def learn(self, error: float) -> None:
         """Adapt to the model's output less the measured one, except just after a jump."""
         self._adapted = True
         if not self._unsettled:
             self._adaptation.learn(error / self._scale)
+
+
+def _bounded(value: float) -> float:
+    return -_FARTHEST if value < -_FARTHEST else _FARTHEST if value > _FARTHEST else value

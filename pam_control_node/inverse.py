@@ -11,8 +11,8 @@ from anfis_core.memory.channel import Channel, ChannelState
 from anfis_core.memory.rules import ScalarRules
 
 _TOLERANCE = 2e-5  # of half the output's range
-_TRIALS = 3  # per step; the next step takes up what is left
-_FLATTEST = 0.05  # the least slope that is believed, as a share of the mean slope
+_TRIALS = 6  # per step; the next step takes up what is left
+_DAMPING = 0.1  # of the mean slope; it delays the inverse by about as many steps
 _PROMPT = 0.25  # the least share of its final effect that a move must have at once
 _INSTANT = 1e-12  # [s]
 
@@ -37,6 +37,7 @@ class Inverse:
         self._mean_slope = max((ends[1] - ends[0]) / 2, 0.25)
         self._channel, self.neglected = self._invertible(channel, model.period)
         self.lag = min((max(lag.rise, lag.fall) for lag in self._channel.lags), default=0.0)
+        self._damping = self._mean_slope * _DAMPING * max(1.0, self.lag / dt / 10)
         self.settle(0.0, 0.0)
 
     def settle(self, command: float, target: float) -> float:
@@ -44,37 +45,47 @@ class Inverse:
         self._state, self._slope = ChannelState(self._channel, command), self._mean_slope
         self._state.set_step(math.inf)
         self.output = self._evaluate(self._state.states)
-        for _ in range(10):
-            command = self.step(target, -2.0, 2.0)
+        for _ in range(30):
+            command = self.step(target, min(command, -2.0), max(command, 2.0))
         self._state.set_step(self._dt)
         return command
 
     def step(self, target: float, low: float, high: float) -> float:
         """Move as near to a target as one step of a command within limits allows, and return it."""
         state = self._state
-        least, most = state.drive_for(low), state.drive_for(high)
-        drive, slope = state.states[0] + (target - self.output) / self._slope, self._slope
-        before = None
-        for _ in range(_TRIALS):
-            drive = least if drive < least else most if drive > most else drive
-            if before and drive == before[0]:
-                break
-            states = state.states_for(drive)
-            output = self._evaluate(states)
-            miss = target - output
-            if before:
-                slope = max(
-                    (output - before[1]) / (drive - before[0]), _FLATTEST * self._mean_slope
-                )
-            if abs(miss) < _TOLERANCE:
-                break
-            # The target stays bracketed once it has been passed, so steep spots cannot repel.
-            least, most = (drive, most) if miss > 0 else (least, drive)
-            before, drive = (drive, output), drive + miss / slope
+        states, self.output = self._solve(target, state.drive_for(low), state.drive_for(high))
         command = state.input_for(states[0])
         state.lag(command)
-        state.states, self.output, self._slope = states, output, slope
+        state.states = states
         return command
+
+    def _solve(self, target: float, least: float, most: float) -> tuple[list[float], float]:
+        """The next states and output, by the secant method within a shrinking bracket.
+
+        Moving costs `_damping`. So where the model is flat or falls, as in backlash, a small miss
+        moves the drive slowly and one way, and does not throw it from side to side.
+        """
+        origin, damping, slope = self._state.states[0], self._damping, self._slope
+        drive = min(max(origin + (target - self.output) / slope, least), most)
+        best, before = (math.inf, self._state.states, self.output), None
+        tried = [drive]
+        for _ in range(_TRIALS):
+            states = self._state.states_for(drive)
+            output = self._evaluate(states)
+            miss = target - output - damping * (drive - origin)
+            best = min(best, (abs(miss), states, output))
+            if before:
+                slope = max((before[1] - miss) / (drive - before[0]), damping)
+            least, most = (drive, most) if miss > 0 else (least, drive)
+            if abs(miss) < _TOLERANCE or most - least < 1e-9:
+                break
+            before, drive = (drive, miss), drive + miss / slope
+            if not least < drive < most:
+                drive = min(max(drive, least), most)
+                drive = (least + most) / 2 if drive in tried else drive
+            tried.append(drive)
+        self._slope = slope
+        return best[1], best[2]
 
     def _evaluate(self, states: list[float]) -> float:
         beyond = states[0] - min(max(states[0], -1.0), 1.0)

@@ -102,8 +102,7 @@ def _step_response(model: SeriesModel, level: float, size: float, time: Array) -
     state = model.start(low if size > 0 else low + span)
     for _ in range(3):
         state.step(low + level * span, 1e6 * time[-1])
-    # A fresh instant, so that a delayed input does not ramp across the long rest.
-    before, command = state.step(low + level * span, time[1]), low + (level + size) * span
+    before, command = state.output, low + (level + size) * span
     outputs = [before, *(state.step(command, dt) for dt in np.diff(time).tolist())]
     return (np.array(outputs) - before) / (size * span)
 

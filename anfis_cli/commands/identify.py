@@ -5,7 +5,6 @@ all of them. Logs with no time column and no --rate give a rate-independent mode
 """
 
 import argparse
-import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,9 +12,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from anfis_cli import series, tables
+from anfis_cli import figures, series, series_plots, tables
 from anfis_cli.model_path import model_path
-from anfis_core import files
 from anfis_core.memory import MemoryModel, Recording, SeriesModel, identify, identify_rate_model
 
 _FITTED = 0.8
@@ -61,9 +59,7 @@ def run(args: argparse.Namespace) -> None:
     _print_errors("all the data, as fitted", model, logs, 0)
     if rows:
         _print_errors("the last fifth, held out", trial, logs, rows)
-    image = io.BytesIO()
-    series.loops_figure(trial, logs, rows).savefig(image, format="png", dpi=100)
-    files.write_bytes(plot, image.getvalue())
+    figures.save(series_plots.loops_figure(trial, logs, rows), plot)
     print(f"The loops are in {plot}")
 
 
@@ -72,7 +68,7 @@ def _prepare(
 ) -> tuple[list[Recording], Callable[[list[Recording], Progress], SeriesModel]]:
     """The logs, and what learns the chosen kind of model from some of them."""
     parts = tables.read_tables(args.logs)
-    inputs, outputs = (series.variables(parts[0], names) for names in (args.inputs, args.outputs))
+    inputs, outputs = (parts[0].select(names)[1] for names in (args.inputs, args.outputs))
     if both := {v.name for v in inputs} & {v.name for v in outputs}:
         raise ValueError(f"column {both.pop()!r} cannot be both an input and an output")
     clock = series.find_clock(parts[0], args.time, args.rate)

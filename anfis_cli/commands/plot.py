@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import anfis_core
-from anfis_cli import figures, model_plots, models, series, tables
+from anfis_cli import figures, model_plots, models, series, series_plots, tables
 from anfis_core import Model
 from anfis_core.memory import Recording
 
@@ -44,4 +44,4 @@ def _figure(args: argparse.Namespace) -> Figure:
         Recording(inputs, outputs, series.times(table, model, args.time, args.rate))
         for table, (inputs, _), outputs in zip(parts, results, measured, strict=True)
     ]
-    return series.loops_figure(model, recordings)
+    return series_plots.loops_figure(model, recordings)

@@ -138,7 +138,7 @@ class Dataset:
             covered = high[rest].max(axis=0) - low[rest].min(axis=0) >= 0.8 * span
             return bool(covered.all() and sizes[rest].sum() >= len(self) / 2)
 
-        if len(self._logs) >= 3 and all(map(spare, set(numbers))):
+        if len(self._logs) >= 3 and all(map(spare, set(numbers.tolist()))):
             return np.repeat(numbers, sizes)
         return np.arange(len(self)) * _STRETCHES // len(self) % _FOLDS
 

@@ -22,8 +22,8 @@ _RIDGE = 1e-5
 class RateModel(SeriesModel):
     """An ANFIS of u and du/dt. It tells rising from falling, but forgets at rest.
 
-    The rate is the slope between samples, through a lag of one `period`. That needs no future sample
-    and bears repeated time stamps. It is held within the range that was seen in training.
+    The rate is the slope between samples, through a lag of one `period`. That needs no future
+    sample and bears repeated time stamps. It is held within the range seen in training.
 
     Attributes:
         network: The ANFIS. Its inputs are all of u, then all the rates [1/s].

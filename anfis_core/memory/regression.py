@@ -86,14 +86,6 @@ def design(data: Dataset, blocks: Sequence[Block], states: Array) -> Array:
     return data.weigh(regressors([block.base for block in blocks], states).T)
 
 
-def solve(matrix: Array, right: Array) -> Array:
-    """Solve a positive definite system."""
-    from scipy.linalg import cho_factor, cho_solve  # It is slow to import.
-
-    solution: Array = cho_solve(cho_factor(matrix, check_finite=False), right, check_finite=False)
-    return solution
-
-
 class Validation:
     """Cross-validation from each fold's normal equations, so a trial never revisits the rows."""
 
@@ -115,7 +107,7 @@ class Validation:
         grams = penalty(blocks or self._blocks, strengths) + sum(gram for gram, _ in folds)
         moments, error = sum(moment for _, moment in folds), self._energy
         for gram, moment in folds:
-            weights = solve(grams - gram, moments - moment)
+            weights = np.linalg.solve(grams - gram, moments - moment)
             error += float(np.sum(weights * (gram @ weights - 2 * moment)))
         return max(error, _JITTER)
 

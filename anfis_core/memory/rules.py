@@ -87,9 +87,10 @@ class ScalarRules:
         for base, own in zip(bases, np.split(weights, stops[:-1]), strict=True):
             lines = np.column_stack([own[:-1], np.diff(own)])
             if base.state is None:
-                ends = own[0], own[-1], *_outer_slopes(own)
+                low, high, below, above = map(float, (own[0], own[-1], *_outer_slopes(own)))
+                half, last = _spacing(base.size)
                 self._curves.append(
-                    (base.premise, *_spacing(base.size), lines.tolist(), *map(float, ends))
+                    (base.premise, half, last, lines.tolist(), low, high, below, above)
                 )
             else:
                 key = base.premise, base.size, base.origin

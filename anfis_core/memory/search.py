@@ -7,7 +7,7 @@ import numpy as np
 from anfis_core.arrays import Array
 from anfis_core.memory.channel import Channel
 from anfis_core.memory.dataset import Dataset
-from anfis_core.memory.regression import Block, Strengths, design, penalty, solve
+from anfis_core.memory.regression import Block, Strengths, design, penalty
 from anfis_core.memory.rules import evaluate
 from anfis_core.memory.structure import ceilings, parameters, with_parameters
 
@@ -38,7 +38,8 @@ class Fit:
         self._design = design(data, blocks, self.states)
         prior = penalty(blocks, strengths)
         self._gram = self._design.T @ self._design / len(data) + prior
-        self.weights = solve(self._gram, self._design.T @ data.targets / len(data))
+        moments = self._design.T @ data.targets / len(data)
+        self.weights = np.asarray(np.linalg.solve(self._gram, moments), float)
         self.residuals = self._design @ self.weights - data.targets
         roughness = np.sum(self.weights * (prior @ self.weights))
         self.loss = float(np.sum(self.residuals**2) / len(data) + roughness) + 1e-30
@@ -96,6 +97,8 @@ class Fit:
         curvature, gradient = np.zeros((len(slopes), len(slopes))), np.zeros(len(slopes))
         for jacobian, residual in zip(np.transpose(slopes), self.residuals.T, strict=True):
             shared = self._design.T @ jacobian / rows
-            curvature += jacobian.T @ jacobian / rows - shared.T @ solve(self._gram, shared)
+            curvature += jacobian.T @ jacobian / rows - shared.T @ np.linalg.solve(
+                self._gram, shared
+            )
             gradient += jacobian.T @ residual / rows
         return curvature / self.loss, gradient / self.loss

@@ -1,0 +1,64 @@
+"""What a controller is set up with, and what is worked out from its model."""
+
+from dataclasses import dataclass
+
+from anfis_core.memory import MemoryModel, SeriesModel
+from pam_control_node.feedforward import Feedforward
+from pam_control_node.pi import Gains
+from pam_control_node.tuning import Responses
+
+MODES = ("feedforward", "pi")
+LARGEST = 1e50  # beyond it, arithmetic on a reference or a measurement could overflow
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The arguments of `Controller` that may change while it runs, checked together."""
+
+    model: SeriesModel | None
+    limits: tuple[float, float] | None
+    mode: str
+    gains: Gains | None
+    adapt: bool
+
+    def __post_init__(self) -> None:
+        if self.mode not in MODES:
+            raise ValueError(f"mode must be one of {', '.join(MODES)}, not {self.mode!r}")
+        if self.model is None:
+            if self.gains is None or self.limits is None:
+                raise ValueError("with no model, both gains and limits must be given")
+        elif not isinstance(self.model, SeriesModel):
+            raise ValueError("the model must be of a time series, as `anfis identify` makes")
+        elif len(self.model.inputs) != 1 or len(self.model.outputs) != 1:
+            raise ValueError("the model must have one input and one output")
+        if self.mode == "feedforward" and not isinstance(self.model, MemoryModel):
+            raise ValueError('feedforward needs a model with memory; without one use mode "pi"')
+        if not isinstance(self.gains, Gains | None):
+            raise ValueError(f"gains must be Gains(kp, ki), not {self.gains!r}")
+        low, high = self.bounds()
+        if not -LARGEST < low < high < LARGEST:
+            raise ValueError(f"limits must be finite and rising, not {low} and {high}")
+
+    def bounds(self) -> tuple[float, float]:
+        """The limits given, or else the model's trained range."""
+        if self.limits is None and self.model is not None:
+            return self.model.inputs[0].low, self.model.inputs[0].high
+        low, high = map(float, self.limits or ())
+        return low, high
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What is worked out once for each model."""
+
+    responses: Responses | None
+    feedforward: Feedforward | None
+
+    @classmethod
+    def of(cls, model: SeriesModel | None, dt: float) -> "Parts":
+        if model is None:
+            return cls(None, None)
+        responses = Responses(model, dt)
+        if not isinstance(model, MemoryModel):
+            return cls(responses, None)
+        return cls(responses, Feedforward(model, responses.sign, dt))

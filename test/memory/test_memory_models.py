@@ -1,0 +1,189 @@
+import json
+from functools import cache
+
+import numpy as np
+import pytest
+
+import anfis_core
+from anfis_core import FileError, Variable, memory
+from anfis_core.memory import Clock, Recording, identify, identify_rate_model, play
+from benchmarks import memory_baselines
+from benchmarks.memory_plants import record
+
+
+def wander(seed, samples=1500, columns=1):
+    knots = np.random.default_rng(seed).uniform(-1, 1, (columns, samples // 25))
+    where = np.linspace(0, knots.shape[1] - 1, samples)
+    return np.column_stack([np.interp(where, np.arange(len(row)), row) for row in knots])
+
+
+def backlash(u, width=0.25):
+    return play(np.ravel(u), [width])[:, 0]
+
+
+def coupled(seed):
+    u = wander(seed, columns=2)
+    first, second = backlash(u[:, 0]), backlash(u[:, 1], 0.1)
+    y = np.column_stack([first * (1 + 0.3 * u[:, 1]), second - 0.5 * first])
+    return Recording(u, y, 0.02 * np.arange(len(u)))
+
+
+def error(model, log):
+    miss = model.predict(log.inputs, log.time).reshape(log.outputs.shape) - log.outputs
+    return np.max(np.sqrt(np.mean(miss**2, axis=0)) / np.ptp(log.outputs, axis=0))
+
+
+@cache
+def fitted(kind):
+    if kind == "coupled":
+        return identify(coupled(0))
+    log = record("valve", 0, 6000)
+    names = [Variable("current", "mA")], ["flow"], Clock(rate=1.0)
+    if kind == "rate":
+        return identify_rate_model(log, *names, mfs=5)
+    return identify(log, *names, rate_independent=kind == "backlash")
+
+
+KINDS = ["memory", "backlash", "rate", "coupled"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_stepping_equals_a_whole_record_with_uneven_time_and_beyond_the_range(kind):
+    model = fitted(kind)
+    u = wander(3, 500, len(model.inputs)) * 1.5 * model.inputs[0].high
+    steps = np.random.default_rng(0).choice([0.0, 0.3, 1.0, 7.0], len(u)) * (model.period or 1)
+    state = model.start(u[0])
+    stepped = [state.output, *(state.step(x, dt) for x, dt in zip(u[1:], steps[1:], strict=True))]
+    whole = model.predict(u, np.cumsum(steps))
+    np.testing.assert_allclose(stepped, whole, atol=1e-9 * np.ptp(whole))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_saved_model_predicts_the_same_and_remembers_its_columns(kind, tmp_path):
+    model = fitted(kind)
+    model.save(tmp_path / "model.json")
+    loaded = anfis_core.load(tmp_path / "model.json")
+    u, time = wander(4, 200, len(model.inputs)), np.arange(200.0)
+    assert np.array_equal(loaded.predict(u, time), model.predict(u, time))
+    assert (loaded.inputs, loaded.clock) == (model.inputs, model.clock)
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+def test_a_model_starts_at_rest(kind):
+    outputs = fitted(kind).predict(np.full(500, 11.0))
+    assert np.ptp(outputs) <= 1e-12 * abs(outputs[0])
+
+
+def test_delay_and_lag_are_learned_in_seconds():
+    model = fitted("memory")
+    assert all(40 < delay < 55 for delay in model.channels[0].delays)
+    assert error(model, record("valve", 1, 6000)) < 0.02
+
+
+def test_a_model_runs_at_another_rate():
+    log = record("valve", 1, 3000)
+    fine = np.arange(0, log.time[-1], 0.25)
+    outputs = fitted("memory").predict(np.interp(fine, log.time, log.inputs[:, 0]), fine)
+    assert np.std(outputs[::4] - log.outputs[:-1, 0]) < 0.02 * np.ptp(log.outputs)
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1e-9), (3e9, -1e9)])
+def test_backlash_is_learned_with_no_clock_at_any_scale(offset, scale):
+    logs = [Recording(offset + scale * u, backlash(u) / scale) for u in (wander(0), wander(1))]
+    model = identify(logs[0])
+    assert not model.timed
+    assert error(model, logs[1]) < 0.002
+
+
+def test_coupled_inputs_are_learned():
+    assert error(fitted("coupled"), coupled(1)) < 0.01
+
+
+def test_logs_that_each_move_one_input_are_learned_together():
+    def log(seed, moving):
+        u = wander(seed, 600, 3) * moving
+        return Recording(u, sum(backlash(column) for column in u.T))
+
+    model = identify([log(seed, moving) for seed, moving in enumerate(np.eye(3))])
+    assert error(model, log(5, np.eye(3)[1])) < 0.02
+
+
+def test_sensor_glitches_do_not_bend_the_model():
+    u = wander(0)
+    y = backlash(u)
+    y[100::150] = 20.0
+    assert error(identify(Recording(u, y)), Recording(wander(1), backlash(wander(1)))) < 0.01
+
+
+def test_a_constant_input_beside_a_moving_one_is_ignored():
+    u = np.column_stack([wander(0), np.full(1500, 7.0)])
+    log = Recording(u, backlash(u[:, 0]))
+    assert error(identify(log), log) < 0.002
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda u: Recording(u, u[1:]), "as many outputs"),
+        (lambda u: Recording(u, u * np.nan), "must be finite"),
+        (lambda u: Recording(u, u, -np.arange(50)), "time goes back"),
+        (lambda u: Recording(u, u, np.zeros(50)), "never advances"),
+        (lambda u: Recording(u * 0, u), "never changes"),
+        (lambda u: Recording(u[:5], u[:5]), "samples are needed"),
+        (lambda u: Recording(np.tile(u, 9), u), "at most 8 inputs"),
+        (lambda u: [Recording(u, u), Recording(u, u, np.arange(50))], "same columns"),
+        (lambda u: [], "at least one"),
+    ],
+)
+def test_unusable_logs_are_refused_with_the_cause(make, message):
+    with pytest.raises(ValueError, match=message):
+        identify(make(wander(0, 50)))
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (("weights",), [[1.0]]),
+        (("weights", 0, 0), float("nan")),
+        (("bases", 0), [99, 17, None, None]),
+        (("bases", 0), [0, 10**9, None, None]),
+        (("bases", 0), [0.5, 17, None, None]),
+        (("channels",), []),
+        (("channels", 0, "delays"), [-1.0, 0.0]),
+        (("channels", 0, "lags"), [[1.0, 0.0, 1.0]]),
+        (("channels", 0, "thresholds"), [0.1] * 1000),
+        (("clock", "rate"), 0),
+        (("period",), "soon"),
+        (("inputs",), None),
+    ],
+)
+def test_a_damaged_file_is_refused_by_name(path, value, tmp_path):
+    file = tmp_path / "broken.json"
+    fitted("memory").save(file)
+    envelope = json.loads(file.read_text())
+    place = envelope["content"]
+    for key in path[:-1]:
+        place = place[key]
+    place[path[-1]] = value
+    file.write_text(json.dumps(envelope))
+    with pytest.raises(FileError, match=r"broken\.json is damaged"):
+        memory.load(file)
+
+
+def test_a_bad_step_is_refused_and_changes_nothing():
+    state, twin = fitted("memory").start(5.0), fitted("memory").start(5.0)
+    for u, dt in ((np.nan, 1.0), (5.0, -1.0), ([1.0, 2.0], 1.0)):
+        with pytest.raises(ValueError):
+            state.step(u, dt)
+    assert state.step(9.0, 100.0) == twin.step(9.0, 100.0)
+
+
+@pytest.mark.parametrize("row", list(memory_baselines.ROWS)[:2])
+def test_the_measured_festo_muscle_meets_its_baseline(row, shared_data):
+    splits, _, best = memory_baselines.ROWS[row]
+    assert memory_baselines.error(splits(shared_data / "hysteresis")) <= 1.05 * best
+
+
+def test_the_papers_model_stays_sane_on_a_faster_catheter_run(shared_data):
+    *_, (training, unseen, _) = memory_baselines.catheter(shared_data / "hysteresis")
+    assert error(identify_rate_model(training[2:4]), unseen[0]) < 0.1
