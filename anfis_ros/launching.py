@@ -140,4 +140,4 @@ def chosen(values: Arguments, executable: str, name: str, default: str) -> str:
 
 def installed(package: str) -> bool:
     """Whether a ROS package is there. The Jazzy wheels lack RViz and robot_state_publisher."""
-    return has_resource("packages", package)
+    return bool(has_resource("packages", package))

@@ -30,7 +30,7 @@ def test_the_anfis_commands_run(name, tmp_path, monkeypatch):
     for file, header, columns in [
         ("train.csv", "angle,load,torque", (angle, load, np.sin(angle) * load)),
         ("new.csv", "angle,load,torque", (load, angle, np.sin(load) * angle)),
-        ("wanted.csv", "time,contraction", (time, 0.02 + 0.01 * np.sin(time))),
+        ("wanted.csv", "time,reference", (time, 0.02 + 0.01 * np.sin(time))),
     ]:
         np.savetxt(file, np.transpose(columns), delimiter=",", header=header, comments="")
     script = "".join(blocks(ROOT / "docs" / name, "bash|sh"))

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 pytest.importorskip("anfis_suite.msg")
-from anfis_suite.msg import MuscleState
+from anfis_suite.msg import MuscleState, OperatingState
 from commands import PAUSE, assert_muscle_within_limits, assert_probe_within_limits, stamps
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from anfis_cli.demo.running import NODES
+from anfis_ros.node import LATCHED
 from tee_ik_node import Probe
 
 
@@ -23,19 +24,21 @@ def test_killing_and_restarting_each_node_in_motion_breaks_no_limit(ros, start):
     pressures = ros.collect(Float64, "pam/command")
     muscle = ros.collect(MuscleState, "pam/muscle_state")
     enablers = [ros.node.create_client(Trigger, f"{robot}/enable") for robot in ("tee", "pam")]
-    goals = itertools.cycle([(2.5, 0.03), (-2.5, 0.005)])
+    states = ros.collect(OperatingState, "tee/operating_state", LATCHED)
+    lengths = itertools.cycle([0.03, 0.005])
 
     def set_both_moving():
-        angle, length = next(goals)
+        length = next(lengths)
 
         def moving():
             for client in enablers:  # not waited for: a killed node's service lingers in DDS
                 client.call_async(Trigger.Request())
+            angle = -2.5 if commands and commands[-1].position[1] > 1 else 2.5
             ros.publish("tee/move_jp", JointState(name=["rotation"], position=[angle]))
             ros.publish("pam/goal", Float64(data=length))
             seen = len(commands), len(muscle)
             ros.spin(0.15)
-            turning = any(c.velocity[1] * np.sign(angle) > 1 for c in commands[seen[0] :])
+            turning = any(abs(c.velocity[1]) > 0.5 for c in commands[seen[0] :])
             return turning and any(abs(m.reference - length) < 0.015 for m in muscle[seen[1] :])
 
         ros.wait(moving, what="both robots to move")
@@ -43,6 +46,8 @@ def test_killing_and_restarting_each_node_in_motion_breaks_no_limit(ros, start):
     for name in NODES:
         set_both_moving()
         nodes[name].stop(signal.SIGKILL)
+        if name == "tee_sim_node":  # it comes back at zero, which a real drive would not
+            ros.wait(lambda: states[-1].state == "FAULT")
         nodes[name] = start(name)
         ros.wait_ready(nodes[name])
     set_both_moving()

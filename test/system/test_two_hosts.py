@@ -55,6 +55,8 @@ def latest(witness):
 
 def test_both_robots_track_through_loss_and_are_safe_when_the_link_is_cut(hosts, ros):
     near, far = hosts
+    # Fast DDS only uses the interfaces that are running when it starts.
+    ros.wait(lambda: all("state UP" in shell("ip", "-n", h, "link", "show", "wire") for h in hosts))
     ros.environment |= {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",  # which is the veth pair and no more
         "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",  # shared memory would bypass the wire
