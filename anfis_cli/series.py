@@ -26,10 +26,21 @@ def find_clock(table: Table, time: str | None, rate: float | None) -> Clock:
     name = time or next(filter(table.has, _TIME_NAMES), None)
     if name is None:
         return Clock()
-    column, *others = table.select(name)[1]
+    stamps, (column, *others) = table.select(name)
     if others:
         raise ValueError(f"--time takes one column, not {name!r}")
+    if not column.unit and not _could_be_seconds(stamps[:, 0]):
+        raise ValueError(
+            f"{table.source}: {column.name} has no unit and hardly looks like seconds; "
+            f"state one, as in --time '{column.name}[ms]'"
+        )
     return Clock(column.name, column.unit or "s")
+
+
+def _could_be_seconds(stamps: Array) -> bool:
+    """False for rows over 5 s apart, or whole numbers that span hours: those are ms or finer."""
+    span = np.ptp(stamps)
+    return bool(span <= 5 * len(stamps) and (span < 7200 or np.any(stamps % 1)))
 
 
 def read_time(table: Table, clock: Clock) -> Array | None:

@@ -126,7 +126,7 @@ def main():
         before, after, adapted = 1e3 * np.array(changed_load(model, factor, frequency))
         print(
             f"Load times {factor}, {frequency} Hz: {before:.3f} mm becomes {after:.3f}. Adapted: "
-            f"{adapted:.3f}, which wins back {(after - adapted) / (after - before):.0%} (target 50%)"
+            f"{adapted:.3f}, winning back {(after - adapted) / (after - before):.0%} (target 50%)"
         )
 
 

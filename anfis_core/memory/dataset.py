@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from anfis_core.arrays import Array, Indices, subset
 from anfis_core.memory.channel import Channel
 from anfis_core.memory.operators import decay
-from anfis_core.memory.recording import Recording
-from anfis_core.variables import Variable, centres_and_scales
+from anfis_core.memory.recording import Recording, scaled
+from anfis_core.variables import Variable
 
 _FOLDS, _STRETCHES = 5, 10
 _TRANSIENTS = np.array([0.003, 0.01, 0.03, 0.1, 0.3])  # time constants, as shares of a log
@@ -18,6 +18,7 @@ _TRANSIENT_WEIGHT = 1000.0
 _SLOW_SHARE = 0.9  # how much of a slow error is forgiven
 _GLITCH = 5.0  # times the error that nine rows in ten stay within
 _KEPT_DRIVES = 2
+_CORRELATED = 2**16 - 1  # rows
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Noise:
 @dataclass(frozen=True)
 class _Log:
     inputs: Array  # (inputs, n), scaled
+    outputs: Array  # (outputs, n), scaled
     time: Array
     rows: Indices
     part: slice  # where its rows are among all
@@ -48,7 +50,7 @@ class Dataset:
     Attributes:
         targets: The scaled outputs (rows, outputs), after `weigh`.
         folds: The fold of each row, for cross-validation.
-        duration: That of the longest log [s].
+        duration: That of the longest log, less its pauses [s].
     """
 
     def __init__(
@@ -56,29 +58,27 @@ class Dataset:
         recordings: Sequence[Recording],
         inputs: Sequence[Variable],
         outputs: Sequence[Variable],
+        period: float,
         most: int,
         noise: Noise,
     ) -> None:
-        centres, scales = centres_and_scales(inputs)
-        total, first, targets = sum(map(len, recordings)), 0, []
+        total, first = sum(map(len, recordings)), 0
         self._logs = []
         for recording in recordings:
             size = len(recording)
             rows = subset(size, -(-size * most // total))
             time = np.arange(float(size)) if recording.time is None else recording.time
-            scaled = np.ascontiguousarray(((recording.inputs - centres) / scales).T)
-            self._logs.append(_Log(scaled, time, rows, slice(first, first + len(rows))))
-            targets.append(recording.outputs[rows])
+            signals = scaled(recording.inputs, inputs), scaled(recording.outputs, outputs)
+            self._logs.append(_Log(*signals, time, rows, slice(first, first + len(rows))))
             first += len(rows)
         self._transients = [_transients(log) for log in self._logs if noise.unsettled]
         gaps = np.concatenate([np.diff(log.time[log.rows], prepend=-np.inf) for log in self._logs])
         self._kept = np.exp(-gaps / noise.slow) if noise.slow else None
-        centres, scales = centres_and_scales(outputs)
-        self._outputs = (np.concatenate(targets) - centres) / scales
+        self._outputs = np.concatenate([log.outputs.T[log.rows] for log in self._logs])
         self._trust = np.ones((first, 1))
         self.targets = self.weigh(self._outputs.copy())
         self.folds = self._folds()
-        self.duration = max(float(log.time[-1]) for log in self._logs)
+        self.duration = period * max(map(len, recordings))
         self._drives: list[dict[object, list[Array]]] = [{} for _ in inputs]
 
     def __len__(self) -> int:
@@ -95,6 +95,15 @@ class Dataset:
             del known[next(iter(known))]
         pairs = zip(drives, self._logs, strict=True)
         return np.hstack([channel.states(drive, log.time, log.rows) for drive, log in pairs])
+
+    def likely_delay(self, index: int) -> int:
+        """After how many rows a move of an input shows most in the outputs of the longest log."""
+        log = max(self._logs, key=lambda log: len(log.time))
+        moves = np.diff([log.inputs[index], *log.outputs])[:, :_CORRELATED]
+        size = 2 * moves.shape[1] + 2
+        cause, *effects = np.fft.rfft(moves, size)
+        echoes = np.fft.irfft(np.conj(cause) * effects, size)[:, : 1 + size // 20]
+        return int(np.argmax(np.sum(echoes**2, axis=0)))
 
     def weigh(self, values: Array) -> Array:
         """Turn values (rows, k), in place, into those that least squares should see."""

@@ -1,6 +1,6 @@
 """Learning a model with memory from logs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import starmap
@@ -45,13 +45,13 @@ def identify(
     causes, effects = describe(logs, inputs, outputs)
     period = 0.0 if rate_independent or logs[0].time is None else mean_period(logs)
     moving = [variable.low < variable.high for variable in causes]
-    dataset = partial(Dataset, logs, causes, effects)
-    fit, noise = _refine(_first_fit(dataset(_FIRST_ROWS, Noise()), moving, period)), Noise()
+    dataset = partial(Dataset, logs, causes, effects, period)
+    fit, noise = _first_fit(dataset(_FIRST_ROWS, Noise()), moving, period), Noise()
     # With several logs, a transient that repeats is the plant's own, and the others average out.
     if len(logs) == 1:
         data = dataset(_FIRST_ROWS, Noise(unsettled=True))
         if _UNSETTLED * _moved_to(fit, data).loss < fit.loss:
-            fit, noise = _refine(_first_fit(data, moving, period)), Noise(unsettled=True)
+            fit, noise = _first_fit(data, moving, period), Noise(unsettled=True)
     progress(0.25)
     noise = replace(noise, slow=_SLOW * max(map(_response, fit.channels)))
     fit = _refine(_moved_to(fit, dataset(_SEARCH_ROWS, noise)))
@@ -67,15 +67,28 @@ def identify(
 
 
 def _first_fit(data: Dataset, moving: list[bool], period: float) -> Fit:
-    """The best of a coarse scan over how fast the plant responds."""
-    responses = np.geomspace(period / 16, max(data.duration / 100, period), 8) if period else [0.0]
+    """The best of a coarse scan over the lag, with a delay as long, or the one that correlates."""
 
-    def attempt(response: float) -> Fit:
-        first = first_channel(float(response), period, data.duration)
-        channels = [first if moves else Channel() for moves in moving]
+    def attempt(delays: list[float], response: float) -> Fit:
+        channels = [
+            first_channel(delay, response, period, data.duration) if moves else Channel()
+            for delay, moves in zip(delays, moving, strict=True)
+        ]
         return Fit(data, channels, layout(channels, 1), FIRST_STRENGTHS)
 
-    return min(map(attempt, responses), key=lambda fit: fit.loss)
+    if not period:
+        return _refine(attempt([0.0] * len(moving), 0.0))
+    responses = np.geomspace(period / 16, max(data.duration / 100, period), 8).tolist()
+    scans = [[([response] * len(moving), response) for response in responses]]
+    rows = [data.likely_delay(index) for index in range(len(moving))]
+    if max(rows) > 1:
+        scans.append([([period * max(n, 0.25) for n in rows], response) for response in responses])
+    # The better start often leads to the worse minimum, so both are followed.
+    return _best(_refine(_best(starmap(attempt, scan))) for scan in scans)
+
+
+def _best(fits: Iterable[Fit]) -> Fit:
+    return min(fits, key=lambda fit: fit.loss)
 
 
 def _response(channel: Channel) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from anfis_core.arrays import MAX_RULES, Array, as_samples, blocks
 from anfis_core.memory.channel import Channel, ChannelState
+from anfis_core.memory.recording import scaled
 from anfis_core.memory.rules import RuleBase, ScalarRules, evaluate
 from anfis_core.memory.series import SeriesModel, SeriesState
 from anfis_core.variables import centres_and_scales
@@ -90,16 +91,9 @@ class MemoryModel(SeriesModel):
         )
 
     def _run(self, inputs: Array, time: Array) -> Array:
-        centres, scales = centres_and_scales(self.inputs)
-        rows = np.arange(len(inputs))
-        states = np.vstack(
-            [
-                channel.states(channel.drive(signal, time), time, rows)
-                for channel, signal in zip(
-                    self.channels, ((inputs - centres) / scales).T, strict=True
-                )
-            ]
-        )
+        rows, signals = np.arange(len(inputs)), scaled(inputs, self.inputs)
+        pairs = zip(self.channels, signals, strict=True)
+        states = np.vstack([c.states(c.drive(signal, time), time, rows) for c, signal in pairs])
         parts = [evaluate(self.bases, self.weights, states[:, b]) for b in blocks(len(rows), 10)]
         centres, scales = centres_and_scales(self.outputs)
         return np.concatenate(parts) * scales + centres

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anfis_core.arrays import MAX_SAMPLES, Array, as_samples
-from anfis_core.variables import Variable, describe_columns
+from anfis_core.variables import Variable, centres_and_scales, describe_columns
 
 MAX_INPUTS = 8
 MAX_OUTPUTS = 64
 MIN_SAMPLES = 20
+_PAUSE = 1000.0  # times the usual step
 
 Names = Sequence[str | Variable] | None
 
@@ -109,9 +110,15 @@ def describe(
     return causes, effects
 
 
+def scaled(samples: Array, variables: Sequence[Variable]) -> Array:
+    """Samples (n, k) as signals (k, n), with each variable's range mapped onto [-1, 1]."""
+    centres, scales = centres_and_scales(variables)
+    return np.ascontiguousarray(((samples - centres) / scales).T)
+
+
 def mean_period(recordings: list[Recording]) -> float:
-    """The mean time between rows [s] of recordings that have a clock."""
-    duration = sum(float(r.time[-1]) for r in recordings if r.time is not None)
-    if duration == 0:
+    """The mean time between rows [s] of recordings that have a clock, leaving out long pauses."""
+    steps = np.concatenate([np.diff(r.time) for r in recordings if r.time is not None])
+    if not steps.any():
         raise ValueError("time never advances; check the time column, or give a rate")
-    return duration / sum(len(recording) - 1 for recording in recordings)
+    return float(steps[steps <= _PAUSE * np.median(steps[steps > 0])].mean())

@@ -20,14 +20,14 @@ _CURVE, _STATE_CURVE, _GAIN, _COUPLING, _MEMORY_COUPLING = 17, 9, 5, 7, 3  # rul
 _MOST_COUPLED = 3  # with more inputs than this, only their drives are coupled
 
 
-def first_channel(response: float, period: float, duration: float) -> Channel:
-    """A starting point for a plant that responds in about `response` [s]; 0 for no dynamics."""
+def first_channel(delay: float, response: float, period: float, duration: float) -> Channel:
+    """A starting point for a plant with a delay and a lag of `response` [s]; 0 for no dynamics."""
     if not response:
         return Channel(thresholds=_THRESHOLDS)
     fastest = max(20 * response, 2 * period)
     creeps = np.geomspace(fastest, max(duration / 8, 4 * fastest), _CREEPS)
     lags = Lag(0.7, response, response), Lag(0.3, 4 * response, 4 * response)
-    return Channel((response, response), lags, _THRESHOLDS, tuple(creeps.tolist()))
+    return Channel((delay, delay), lags, _THRESHOLDS, tuple(creeps.tolist()))
 
 
 def layout(channels: Sequence[Channel], fineness: int) -> list[Block]:

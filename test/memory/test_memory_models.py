@@ -187,3 +187,15 @@ def test_the_measured_festo_muscle_meets_its_baseline(row, shared_data):
 def test_the_papers_model_stays_sane_on_a_faster_catheter_run(shared_data):
     *_, (training, unseen, _) = memory_baselines.catheter(shared_data / "hysteresis")
     assert error(identify_rate_model(training[2:4]), unseen[0]) < 0.1
+
+
+def test_a_long_delay_is_found_from_a_random_binary_input():
+    u = np.random.default_rng(0).integers(0, 2, 2000).astype(float)
+    log = Recording(u, np.convolve(u, [0.0] * 30 + [0.6, 0.24, 0.1, 0.04])[:2000], np.arange(2000))
+    assert error(identify(log), log) < 0.02
+
+
+def test_a_long_pause_in_a_log_does_no_harm():
+    u, time = wander(0), 0.01 * np.arange(1500)
+    log = Recording(u, backlash(u), time + 1e6 * (time > 7))
+    assert error(identify(log), log) < 0.005
