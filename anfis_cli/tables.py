@@ -24,6 +24,7 @@ HELP = "CSV or other text, .xlsx, .mat or rosbag2; FILE:PART picks a sheet or an
 _WORKBOOKS = (".xlsx", ".xlsm")
 _BAGS = (".mcap", ".db3")
 _SUFFIXES = ("mm", "V", "bar", "kPa", "Pa", "deg", "rad", "ms")
+_DATE_TIME = re.compile(r"\s*\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
 _DAMAGED = (BadZipFile, ParseError, zlib.error, csv.Error, LookupError, TypeError, OSError)
 
 
@@ -33,6 +34,8 @@ class Table:
     def __init__(self, source: str, grid: Grid) -> None:
         if grid.cells.empty:
             raise ValueError("it has no rows of data")
+        while not grid.headers[-1] and grid.cells.iloc[:, -1].isna().all():  # as Excel leaves
+            grid = Grid(grid.headers[:-1], grid.cells.iloc[:, :-1], grid.decimal)
         self.source, self._grid = source, grid
         self.has_header = any(grid.headers)
         self._variables = [
@@ -43,6 +46,12 @@ class Table:
 
     def __len__(self) -> int:
         return len(self._grid.cells)
+
+    @property
+    def content(self) -> list[str]:
+        """Every column but the unnamed row labels that pandas and R write first."""
+        first = 2 if self.has_header and not self._grid.headers[0] else 1
+        return [f"column {number}" for number in range(first, len(self.names) + 1)]
 
     def has(self, name: str) -> bool:
         return bool(self._matches(name))
@@ -121,7 +130,10 @@ class Table:
 
     def _numbers(self, index: int) -> Array:
         cells = parsed = self._grid.cells.iloc[:, index]
-        if not pd.api.types.is_numeric_dtype(cells):
+        if _DATE_TIME.match(str(cells.iloc[0])):
+            moments = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
+            parsed = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        elif not pd.api.types.is_numeric_dtype(cells):
             # Swapping the marks makes a number with the other mark fail, as it should.
             marks = ("−,.", "-.,") if self._grid.decimal == "," else ("−", "-")
             text = cells.astype(str).str.strip().str.translate(str.maketrans(*marks))

@@ -15,6 +15,13 @@ MAX_BYTES = 256 * 2**20
 PathLike: TypeAlias = str | os.PathLike[str]
 T = TypeVar("T")
 
+_KINDS = {
+    "anfis": "a static model",
+    "memory": "a model with memory",
+    "rate": "a model of an input and its rate",
+    "probe": "a probe's calibration",
+}
+
 
 class FileError(ValueError):
     """A file is damaged, foreign, too new or of the wrong kind."""
@@ -66,8 +73,8 @@ def load(path: PathLike, builders: Mapping[str, Callable[[Any], T]]) -> T:
     envelope = _read_envelope(path)
     kind = str(envelope.get("kind"))
     if kind not in builders:
-        expected = " or ".join(map(repr, builders))
-        raise FileError(f"{path} holds a model of kind {kind!r}, but {expected} is needed here")
+        expected = " or ".join(_KINDS.get(name, name) for name in builders)
+        raise FileError(f"{path} holds {_KINDS.get(kind, repr(kind))}, but this needs {expected}")
     try:
         return builders[kind](envelope["content"])
     except KeyError as error:

@@ -1,15 +1,16 @@
 """What the launch files share."""
 
 import contextlib
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import rclpy
 from ament_index_python import has_resource
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -18,6 +19,7 @@ from anfis_ros.resources import PACKAGE, locate
 
 Arguments = dict[str, str]
 
+HARMLESS = ("rviz", "frame_prefix")  # so that one set of arguments suits both robots
 DISCOVERY_TIME = 1.0  # [s]
 
 
@@ -30,15 +32,36 @@ def argument(name: str, default: str | None, description: str, *choices: str) ->
 
 def describe(namespace: str, actions: Callable[[Arguments], list[Any]], *arguments: Any) -> Any:
     """Return a launch description: the common and the given arguments, then `actions(values)`."""
-    return LaunchDescription(
-        [
-            argument("namespace", namespace, "Namespace of the nodes."),
-            argument("params_file", "", "A ROS parameter file for the nodes."),
-            argument("use_sim_time", "", "Follow /clock.", "", "true", "false"),
-            *arguments,
-            OpaqueFunction(function=lambda context: actions(context.launch_configurations)),
-        ]
-    )
+    declared = [
+        argument("namespace", namespace, "Namespace of the nodes."),
+        argument("params_file", "", "A ROS parameter file for the nodes."),
+        argument("use_sim_time", "", "Follow /clock.", "", "true", "false"),
+        *arguments,
+    ]
+
+    def start(context: Any) -> list[Any]:
+        _refuse_unknown(context, [argument.name for argument in declared])
+        return actions(context.launch_configurations)
+
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def _refuse_unknown(context: Any, known: list[str]) -> None:
+    """ros2 launch takes any name:=value in silence, even a misspelt limit."""
+    file = Path(context.locals.current_launch_file_path).name
+    if file not in (Path(word).name for word in sys.argv):
+        return  # included by another file, whose arguments these are
+    for name in (word.partition(":=")[0] for word in context.argv):
+        if name not in (*known, *HARMLESS):
+            raise ValueError(
+                f"{file} has no argument {name}. It takes {', '.join(known)}; "
+                "other parameters go in params_file"
+            )
+
+
+def numbers(values: Arguments, names: Iterable[str], kind: type = float) -> dict[str, Any]:
+    """Those of the named arguments that were given, as numbers."""
+    return {name: kind(values[name]) for name in names if values[name]}
 
 
 def node(
@@ -46,9 +69,25 @@ def node(
     executable: str,
     parameters: dict[str, Any] | None = None,
     package: str = PACKAGE,
+    last: bool = False,
     **options: Any,
 ) -> Any:
-    """Return a node in the namespace. `parameters` override the file's, unless they are ""."""
+    """Return a node in the namespace. `parameters` override the file's, unless they are "".
+
+    If one of our nodes fails, the launch fails. It also ends when the `last` node has finished.
+    """
+    bare = file_parameters(values | {"namespace": "/"}, executable)
+    if lost := bare.keys() - file_parameters(values, executable).keys():
+        raise ValueError(
+            f"params_file gives {executable} {min(lost)} outside its namespace, where it would be "
+            f"ignored; write the key as /**/{executable}"
+        )
+
+    def on_exit(event: Any, context: Any) -> Any:
+        if event.returncode == 1 and package == PACKAGE and not context.is_shutdown:
+            raise ChildProcessError(f"{executable} failed; its message is above")
+        return Shutdown(reason=f"{executable} has finished") if last else None
+
     given = {
         # Without the type, launch_ros would read text as YAML.
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
@@ -63,6 +102,7 @@ def node(
         namespace=values["namespace"],
         parameters=[*parameter_files(values), given],
         output="screen",
+        on_exit=on_exit,
         **options,
     )
 

@@ -2,18 +2,16 @@
 /**/tee/*:
   ros__parameters:
     probe_file: package://anfis_suite/config/simulated_probe.json
-/**/tee_command_node:
-  ros__parameters:
-    hardware: sim
 /**/pam_control_node:
   ros__parameters:
     mode: feedforward
 /**/pam_sim_node:
   ros__parameters:
     plant: physical
-# The simulators share the machine with everything else, so a short silence is no fault here.
 /**:
   ros__parameters:
+    hardware: sim
+    # The simulators share the machine with everything else, so a short silence is no fault here.
     feedback_timeout: 2.0
     stream_timeout: 2.0
     command_timeout: 2.0

@@ -6,11 +6,11 @@ from anfis_ros.launching import argument, describe, node
 from anfis_ros.resources import share
 
 
-def robot(values, name, hardware):
+def robot(values, name):
     arguments = {
         "namespace": f"{values['namespace'].rstrip('/')}/{name}".lstrip("/"),
         "params_file": values["params_file"],
-        "hardware": hardware,  # a file that says otherwise is refused
+        "hardware": "sim",  # a file that says otherwise is refused
     }
     path = str(share(f"launch/{name}.launch.py"))
     return GroupAction([IncludeLaunchDescription(path, launch_arguments=arguments.items())])
@@ -19,7 +19,7 @@ def robot(values, name, hardware):
 def nodes(values):
     values = values | {"params_file": values["params_file"] or str(share("config/demo.yaml"))}
     tour = [node(values, "anfis_tour_node")] if values["tour"] == "true" else []
-    return [robot(values, "tee", "sim"), robot(values, "pam", "mock"), *tour]
+    return [robot(values, "tee"), robot(values, "pam"), *tour]
 
 
 def generate_launch_description():

@@ -1,8 +1,6 @@
 """Excite a simulated or a real muscle, write a log for `anfis identify`, and exit."""
 
-from launch.actions import Shutdown
-
-from anfis_ros.launching import argument, chosen, describe, node, simulator
+from anfis_ros.launching import argument, chosen, describe, node, numbers, simulator
 
 NUMBERS = {
     "duration": "Length of the excitation [s]; 300 by default.",
@@ -15,8 +13,7 @@ NUMBERS = {
 def nodes(values):
     real = chosen(values, "pam_record_node", "hardware", "mock") == "real"
     given = {name: values[name] for name in ("hardware", "log")}
-    given |= {name: float(values[name]) for name in NUMBERS if values[name]}
-    recorder = node(values, "pam_record_node", given, on_exit=Shutdown(reason="recording over"))
+    recorder = node(values, "pam_record_node", given | numbers(values, NUMBERS), last=True)
     return [recorder] if real else [recorder, simulator(values, "pam_sim_node", "contraction")]
 
 

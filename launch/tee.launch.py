@@ -20,6 +20,8 @@ COMMAND = "tee_command_node"
 
 
 def nodes(values):
+    if probe_of(values, COMMAND) != probe_of(values, "tee_ik_node"):
+        raise ValueError("params_file gives the nodes different probes; put `probe` under /**")
     hardware = chosen(values, COMMAND, "hardware", "mock")
     prefix = {"frame_prefix": chosen(values, COMMAND, "frame_prefix", "")}
     shared = prefix | {"probe_file": chosen(values, COMMAND, "probe_file", "")}
@@ -32,10 +34,15 @@ def nodes(values):
     return actions + display(values, shared["frame_prefix"], shared["probe_file"])
 
 
+def probe_of(values, executable):
+    given = file_parameters(values, executable).items()
+    return Probe().updated(
+        {n.removeprefix("probe."): v for n, v in given if n.startswith("probe.")}
+    )
+
+
 def display(values, prefix, probe_file):
-    given = file_parameters(values, COMMAND).items()
-    geometry = {name.removeprefix("probe."): v for name, v in given if name.startswith("probe.")}
-    probe, _ = load_probe(Probe().updated(geometry), probe_file)
+    probe, _ = load_probe(probe_of(values, COMMAND), probe_file)
     # The links carry the prefix already, so robot_state_publisher must not add one from the file.
     model = {"robot_description": robot_description(probe, prefix)}
     wanted = {"robot_state_publisher": {"parameters": model}}

@@ -1,8 +1,14 @@
 """Drive the calibration motion, write a log for `anfis calibrate`, and exit."""
 
-from launch.actions import Shutdown
-
-from anfis_ros.launching import argument, chosen, describe, file_parameters, node, simulator
+from anfis_ros.launching import (
+    argument,
+    chosen,
+    describe,
+    file_parameters,
+    node,
+    numbers,
+    simulator,
+)
 
 COMMAND = "tee_command_node"
 
@@ -15,18 +21,16 @@ def nodes(values):
         raise ValueError("take probe_file out of params_file: it would narrow the knobs' range")
     prefix = {"frame_prefix": chosen(values, COMMAND, "frame_prefix", "")}
     given = {"log": values["log"]}
-    given |= {n: kind(values[n]) for n, kind in (("duration", float), ("seed", int)) if values[n]}
+    given |= numbers(values, ["duration"]) | numbers(values, ["seed"], int)
     # Until it is calibrated, the tracker's mounting is unknown to the command node.
     unheard = [("tracker_pose", "~/no_tracker_pose")]
     actions = [
         node(values, COMMAND, prefix | {"hardware": hardware}, remappings=unheard),
-        node(values, "tee_record_node", prefix | given, on_exit=Shutdown(reason="recording over")),
+        node(values, "tee_record_node", prefix | given, last=True),
     ]
-    return (
-        actions
-        if hardware == "real"
-        else [*actions, simulator(values, "tee_sim_node", "drive_states", prefix)]
-    )
+    if hardware == "sim":
+        actions.append(simulator(values, "tee_sim_node", "drive_states", prefix))
+    return actions
 
 
 def generate_launch_description():

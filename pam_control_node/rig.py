@@ -17,8 +17,8 @@ class RigSettings(Wiring):
 
     hardware: str = setting(
         "mock",
-        "mock starts enabled, for the simulator; real starts disabled and assumes nothing",
-        choices=("mock", "real"),
+        "mock and sim start enabled, for the simulator; real starts disabled and assumes nothing",
+        choices=("mock", "sim", "real"),
     )
     min_pressure: float = setting(0.0, "Lowest command [Pa]", low=0.0, high=1e7)
     max_pressure: float = setting(
@@ -85,7 +85,7 @@ class Rig(ABC):
         self.settings, self.limits = settings, limits
         self.time, self.measured = 0.0, math.nan
         self.command: float | None = None
-        self.operation = Operation(settings.hardware == "mock", self._obstacle)
+        self.operation = Operation(settings.hardware != "real", self._obstacle)
         self.operation.listeners.append(self._forget_motion)
         self._heard = -math.inf
         self._least, self._most, self._explained = math.inf, -math.inf, 0.0

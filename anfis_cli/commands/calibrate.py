@@ -79,6 +79,8 @@ def run(args: argparse.Namespace) -> None:
     plot = args.plot or args.out.with_suffix(".png")
     if not args.logs and not args.simulated:
         raise ValueError("give a LOG, or --simulated")
+    if args.out.suffix.lower() != ".json":  # So that a slip cannot replace a table.
+        raise ValueError(f"cannot write a probe file to {args.out}; the name must end in .json")
     paths = [path.resolve() for path in (args.out, plot)]
     if paths[0] == paths[1] or any(_file(log) in paths for log in args.logs):
         raise ValueError("the logs, the probe file and the picture each need a name of their own")

@@ -1,6 +1,7 @@
 """Convert a model between .json and MATLAB's .fis, or with no target print its rules."""
 
 import argparse
+from pathlib import Path
 
 import anfis_core
 from anfis_cli.model_path import model_path
@@ -20,5 +21,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"{args.model} has memory, which MATLAB's rules cannot express")
     if target is None:
         print(model.describe())
+    elif Path(target).exists() and Path(target).samefile(args.model):
+        raise ValueError(f"{target} is the model itself; give the copy another name")
     else:
         model.save(model_path(target))

@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
             X, y, inputs=inputs, outputs=outputs, epochs=args.epochs, progress=report, **options
         )
     model.save(out)
-    print(f"{out}: {model.n_rules} rules from {len(X):,} samples")
+    print(f"{out}: {model.n_rules} rules from {len(X):,} samples of", *(v.title for v in inputs))
     _print_errors(model, "training", X, y)
     if args.check:
         _print_errors(model, "checking", *options["check"])
@@ -94,7 +94,7 @@ def _shapes(text: str) -> str | list[str]:
 def _variables(
     table: tables.Table, args: argparse.Namespace
 ) -> tuple[Sequence[Variable], Sequence[Variable]]:
-    numbers = [f"column {number + 1}" for number in range(len(table.names))]
+    numbers = table.content
     outputs = table.select(args.outputs or numbers[-1:])[1]
     if args.inputs:
         inputs = table.select(args.inputs)[1]

@@ -10,7 +10,7 @@ from tee_ik_node.cable import Cable
 from tee_ik_node.calibration.knob_fit import KnobFit
 from tee_ik_node.calibration.log import ROW, Array, Log, delayed, turned
 from tee_ik_node.calibration.placement import fit_placement, tip_poses
-from tee_ik_node.geometry import ARRAYS, Pose, angle_between
+from tee_ik_node.geometry import ARRAYS, Pose, angle_between, rotate
 from tee_ik_node.probe import Probe
 from tee_ik_node.probe_file import LENGTHS, LONGEST_DELAY, ProbeFile
 
@@ -18,6 +18,7 @@ KNOBS = ("flexion", "lateral")
 FEWEST_ROWS = 50
 FEWEST_REVERSALS = 10
 INNER = (0.1, 0.9)  # The part of a knob's travel in which a reversal shows a minor loop.
+UPSIDE_DOWN = -0.95  # Cosine between the shaft and z.
 MOST_TWIST = math.radians(3)
 
 
@@ -64,7 +65,15 @@ def calibrate(
     if {tuple(log.turned) for log in logs} == {(0,), (1,)}:
         notes.append("The knobs never move together, so their effects are taken to add up.")
     if fit.outliers:
-        notes.append(f"{fit.outliers:.1%} of the poses were far from the rest and were left out.")
+        notes.append(
+            f"{fit.outliers:.1%} of the poses were far from the rest and were left out of the "
+            "fit. The reported errors still count them."
+        )
+    if rotate(mounting.base.orientation, (0.0, 0.0, 1.0))[2] < UPSIDE_DOWN:
+        notes.append(
+            "The shaft points along -z of the poses' frame. If that frame is bend_base, the "
+            "rotation or a knob is logged with the wrong sign: correct it and calibrate again."
+        )
     if twist > MOST_TWIST:
         notes.append(
             f"The tip's twist is {math.degrees(twist):.1f}° off the handle's rotation, which a "

@@ -9,7 +9,6 @@ from typing import Any
 from anfis_suite.msg import ProbeState
 from anfis_suite.srv import SolveFK, SolveIK, SolveView
 from geometry_msgs.msg import PointStamped
-from tee_ik_node.probe_file import load_probe
 from visualization_msgs.msg import MarkerArray
 
 from anfis_ros.node import LATCHED, SuiteNode
@@ -21,6 +20,7 @@ from tee_ik_node.nodes.frames import Frames
 from tee_ik_node.nodes.markers import scene
 from tee_ik_node.nodes.messages import ABSURD, read_joints, write_pose
 from tee_ik_node.probe import FLEXION, JOINTS, OMNIPLANE, Joints, Probe, joint_indices
+from tee_ik_node.probe_file import load_probe
 from tee_ik_node.solution import ORIENTATION_TOLERANCE, VIEW_TOLERANCE, Solution, Status
 from tee_ik_node.solvers import SOLVERS
 from tee_ik_node.view import solve_view

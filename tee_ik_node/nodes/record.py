@@ -52,17 +52,21 @@ class RecordNode(SuiteNode[RecordSettings]):
             JointState, "drive_states", lambda m: self._driven.update(named_joints(m)), STREAM
         )
         self.subscribe(PoseStamped, "tracker_pose", self._record, STREAM)
+        self._simulated = False
         self.loop(RATE, self._step)
 
     def wind_down(self) -> None:
         self._log.close()
         if self._log.rows:
             path, rows = self._log.path, self._log.rows
-            self.get_logger().info(f"wrote {rows} rows. Next: anfis calibrate {path} -o probe.json")
+            command = f"anfis calibrate {path} -o probe.json" + " --simulated" * self._simulated
+            self.get_logger().info(f"wrote {rows} rows. Next: {command}")
         else:
             self._log.path.unlink()
 
     def _note_state(self, message: OperatingState) -> None:
+        drives = self.get_publishers_info_by_topic(self.resolve_topic_name("drive_states"))
+        self._simulated |= any(drive.node_name == "tee_sim_node" for drive in drives)
         self._state = message
 
     @property

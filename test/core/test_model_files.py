@@ -190,7 +190,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, name):
     [
         ('"version": 1', '"version": 2', "newer"),
         ('"anfis_suite"', '"other"', "not an anfis_suite model"),
-        ('"kind": "anfis"', '"kind": "probe"', "kind 'probe'"),
+        ('"kind": "anfis"', '"kind": "probe"', "a probe's calibration"),
         ('"consequents"', '"other"', "'consequents' is missing"),
         ('"weights": [1.0', '"weights": [NaN', "damaged: rule weights"),
     ],

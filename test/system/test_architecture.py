@@ -66,3 +66,8 @@ def test_a_node_says_what_is_missing_and_how_to_get_it(module, remedy):
     assert result.returncode == 1
     assert remedy in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_every_folder_of_source_is_a_package_that_pip_finds():
+    folders = {path.parent for package in MAY_IMPORT for path in (ROOT / package).rglob("*.py")}
+    assert [folder for folder in folders if not (folder / "__init__.py").exists()] == []

@@ -88,3 +88,31 @@ def test_no_simulation_starts_where_a_rig_already_reports(ros, name, kind, topic
     assert process.wait(60) == 1
     assert f"{topic} already has a publisher" in process.output
     assert "process started" not in process.output
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "file", "message"),
+    [
+        ("pam", "max_presure:=2e5", "/**", "has no argument max_presure"),
+        ("pam", "rviz:=false", "pam_control_node", "write the key as /**/pam_control_node"),
+        ("tee", "rviz:=false", "/**/tee_command_node", "different probes"),
+        ("pam", "mode:=fast", "/**", "mode must be one of"),
+        ("pam_record", "max_pressure:=5", "/**", "max_pressure is in Pa"),
+    ],
+)
+def test_a_setting_that_would_not_apply_fails_the_launch(ros, name, argument, file, message):
+    path = ros.folder / "rig.yaml"
+    path.write_text(f"{file}:\n  ros__parameters:\n    probe.fan_depth: 0.1\n")
+    process = launch(ros, name, f"params_file:={path}", argument)
+    assert process.wait(60) == 1
+    assert message in process.output
+
+
+def test_a_pressure_limit_on_the_command_line_holds(ros):
+    states = ros.collect(MuscleState, "pam/muscle_state")
+    process = launch(ros, "pam", "hardware:=sim", "max_pressure:=2e5")
+    ros.wait(lambda: states)
+    ros.publish("pam/goal", Float64(data=0.035))
+    ros.wait(lambda: states[-1].saturated and states[-1].pressure > 1e5)
+    assert max(state.pressure for state in states) == pytest.approx(2e5)
+    assert_ends_cleanly(process)
