@@ -67,7 +67,8 @@ def test_the_command_line_and_the_example_client_reach_a_launched_probe(ros):
 def test_a_real_rigs_parameter_file_never_starts_a_simulation(ros, tmp_path, name):
     file = tmp_path / "rig.yaml"
     file.write_text("/**:\n  ros__parameters:\n    hardware: real\n")
-    process = launch(ros, name, f"params_file:={file}", "hardware:=mock", "rviz:=false")
+    simulate = "rviz:=false" if name == "demo" else "hardware:=sim"
+    process = launch(ros, name, f"params_file:={file}", simulate)
     assert process.wait(60) == 1
     assert "params_file says hardware: real" in process.output
     assert "process started" not in process.output
