@@ -32,12 +32,14 @@ class Channel:
         lags: Their shares add up to one. With none, the drive is the delayed input.
         thresholds: Half-width of each play operator of the drive.
         creeps: Time constant of each low-pass state of the drive [s].
+        seen: The lowest and highest value of each play operator in training, if known.
     """
 
     delays: tuple[float, ...] = (0.0, 0.0)
     lags: tuple[Lag, ...] = ()
     thresholds: tuple[float, ...] = ()
     creeps: tuple[float, ...] = ()
+    seen: tuple[tuple[float, float], ...] = ()
 
     def __post_init__(self) -> None:
         positive = [*self.thresholds, *self.creeps, *(x for lag in self.lags for x in lag)]
@@ -47,6 +49,11 @@ class Channel:
             raise ValueError(f"expected two finite delays of 0 s or more, not {self.delays}")
         if self.lags and abs(sum(lag.share for lag in self.lags) - 1) > 1e-9:
             raise ValueError("the lags' shares must add up to 1")
+        if self.seen and not (
+            len(self.seen) == len(self.thresholds)
+            and all(-math.inf < low <= high < math.inf for low, high in self.seen)
+        ):
+            raise ValueError("expected a finite range for each play operator")
         if self.size + len(self.lags) > MAX_STATES:
             raise ValueError(f"an input has at most {MAX_STATES} states")
 
@@ -62,7 +69,17 @@ class Channel:
             tuple(map(float, content[key])) for key in ("delays", "thresholds", "creeps")
         )
         lags = tuple(Lag(*map(float, lag)) for lag in content["lags"])
-        return cls(delays, lags, thresholds, creeps)
+        seen = tuple((float(low), float(high)) for low, high in content["seen"])
+        return cls(delays, lags, thresholds, creeps, seen)
+
+    def rest(self, value: float) -> list[float]:
+        """The states at rest on an input.
+
+        A play operator may rest anywhere within its threshold of the input. It is put no further
+        out than it was in training, since the rules know nothing of other places.
+        """
+        plays = [min(max(value, low), high) for low, high in self.seen]
+        return [value, *(plays or [value] * len(self.thresholds)), *[value] * len(self.creeps)]
 
     def drive(self, signal: Array, time: Array) -> Array:
         """The drive (n,) for a record that starts at rest."""
@@ -77,7 +94,8 @@ class Channel:
     def states(self, drive: Array, time: Array, rows: Indices) -> Array:
         """The states (size, rows) that a drive (n,) gives."""
         thresholds, steps = np.array(self.thresholds), np.diff(time, prepend=time[0])
-        plays = play_at(drive, thresholds, np.full_like(thresholds, drive[0]), rows)
+        start = np.array(self.rest(float(drive[0]))[1 : 1 + len(thresholds)])
+        plays = play_at(drive, thresholds, start, rows)
         creeps = [low_pass(drive, steps, constant)[rows] for constant in self.creeps]
         return np.vstack([drive[rows], plays, *creeps])
 
@@ -90,7 +108,7 @@ class ChannelState:
     """
 
     def __init__(self, channel: Channel, value: float) -> None:
-        self.states = [value] * channel.size
+        self.states = channel.rest(value)
         self._channel = channel
         self._lines = [_DelayLine(delay, value) for delay in channel.delays if delay]
         self._pick = max if channel.delays[0] < channel.delays[1] else min

@@ -1,7 +1,7 @@
 """Training logs: scaled, thinned and weighted, with the states that channels give on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -95,6 +95,13 @@ class Dataset:
             del known[next(iter(known))]
         pairs = zip(drives, self._logs, strict=True)
         return np.hstack([channel.states(drive, log.time, log.rows) for drive, log in pairs])
+
+    def with_seen(self, index: int, channel: Channel) -> Channel:
+        """An input's channel, told how far each of its play operators goes in these logs."""
+        plays = self.states(index, channel)[1 : 1 + len(channel.thresholds)]
+        starts = [log.inputs[index, 0] for log in self._logs]
+        ranges = [(float(min(p.min(), *starts)), float(max(p.max(), *starts))) for p in plays]
+        return replace(channel, seen=tuple(ranges))
 
     def likely_delay(self, index: int) -> int:
         """After how many rows a move of an input shows most in the outputs of the longest log."""

@@ -11,15 +11,13 @@ from anfis_core.memory.channel import Channel
 from anfis_core.memory.dataset import Dataset, Noise
 from anfis_core.memory.model import MemoryModel
 from anfis_core.memory.recording import Clock, Names, Recording, describe, gather, mean_period
-from anfis_core.memory.regression import FIRST_STRENGTHS, Block, Validation
+from anfis_core.memory.regression import FIRST_STRENGTHS, Validation
 from anfis_core.memory.search import Fit
 from anfis_core.memory.structure import first_channel, layout, memory_states, without
 
 _FIRST_ROWS, _SEARCH_ROWS, _FINAL_ROWS = 3_000, 7_000, 20_000
 _ROUNDS = 6
 _SLOW = 2.0  # errors are slow if they outlast this many of the plant's response times
-_UNSETTLED = 3.0  # the factor by which forgiving a log's start must cut the loss
-_COARSE = 0.02  # the share of the held-out squared error that coarse curves must save
 _IDLE = 0.002  # a state that saves less than this share of it is dropped
 
 
@@ -46,12 +44,9 @@ def identify(
     period = 0.0 if rate_independent or logs[0].time is None else mean_period(logs)
     moving = [variable.low < variable.high for variable in causes]
     dataset = partial(Dataset, logs, causes, effects, period)
-    fit, noise = _first_fit(dataset(_FIRST_ROWS, Noise()), moving, period), Noise()
     # With several logs, a transient that repeats is the plant's own, and the others average out.
-    if len(logs) == 1:
-        data = dataset(_FIRST_ROWS, Noise(unsettled=True))
-        if _UNSETTLED * _moved_to(fit, data).loss < fit.loss:
-            fit, noise = _first_fit(data, moving, period), Noise(unsettled=True)
+    noise = Noise(unsettled=len(logs) == 1 and not _starts_unpowered(logs[0]))
+    fit = _first_fit(dataset(_FIRST_ROWS, noise), moving, period)
     progress(0.25)
     noise = replace(noise, slow=_SLOW * max(map(_response, fit.channels)))
     fit = _refine(_moved_to(fit, dataset(_SEARCH_ROWS, noise)))
@@ -60,10 +55,15 @@ def identify(
     progress(0.8)
     fit = _retune(_moved_to(fit, dataset(_FINAL_ROWS, noise)))
     progress(1.0)
+    channels = tuple(starmap(fit.data.with_seen, enumerate(fit.channels)))
     bases = tuple(block.base for block in fit.blocks)
-    return MemoryModel(
-        causes, effects, clock or Clock(), period, tuple(fit.channels), bases, fit.weights
-    )
+    return MemoryModel(causes, effects, clock or Clock(), period, channels, bases, fit.weights)
+
+
+def _starts_unpowered(log: Recording) -> bool:
+    """Only then is a plant likely to have been at rest for long."""
+    sizes = np.abs(log.inputs)
+    return bool(np.all(sizes[0] <= sizes.min(axis=0) + 0.05 * np.ptp(log.inputs, axis=0)))
 
 
 def _first_fit(data: Dataset, moving: list[bool], period: float) -> Fit:
@@ -112,19 +112,15 @@ def _refine(fit: Fit) -> Fit:
 
 
 def _resize(fit: Fit) -> Fit:
-    """Choose the curves' fineness, and drop the states that do not help on held-out rows."""
-    fineness, blocks = 1, list(fit.blocks)
+    """Make the curves finer, and drop the states that do not help on held-out rows."""
+    blocks = layout(fit.channels, 2)
     validation = Validation(fit.data, blocks, fit.states)
     error = validation.error(fit.strengths)
-    finer = layout(fit.channels, 2)
-    finer_validation = Validation(fit.data, finer, fit.states)
-    if (finer_error := finer_validation.error(fit.strengths)) * (1 - _COARSE) < error:
-        fineness, blocks, validation, error = 2, finer, finer_validation, finer_error
     dropped = set()
     for state in memory_states(fit.channels):
-        rest: list[Block] = [b for b in blocks if state not in (b.base.premise, b.base.state)]
+        rest = [b for b in blocks if state not in (b.base.premise, b.base.state)]
         if (trial := validation.error(fit.strengths, rest)) < (1 + _IDLE) * error:
             blocks, error = rest, trial
             dropped.add(state)
     channels = without(fit.channels, dropped)
-    return Fit(fit.data, channels, layout(channels, fineness), fit.strengths)
+    return Fit(fit.data, channels, layout(channels, 2), fit.strengths)

@@ -12,7 +12,7 @@ from anfis_core.memory.rules import RuleBase
 
 # The input's range is 2 wide, so a play operator of 1 or more moves once, on the first excursion.
 # It holds what a virgin material does. It gets no gain: that would pose as part of the curve.
-_THRESHOLDS = (*np.geomspace(0.05, 0.7, 7).tolist(), 1.05)
+_THRESHOLDS = (*np.geomspace(0.05, 0.7, 9).tolist(), 1.05)
 _CREEPS = 3
 _WIDE, _WIDEST = 0.8, 1.2  # ceilings for the two kinds of play operator
 _SLOWEST = 1 / 3  # the ceiling for a creep time, as a share of the longest log

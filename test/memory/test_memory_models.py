@@ -9,6 +9,9 @@ from anfis_core import FileError, Variable, memory
 from anfis_core.memory import Clock, Recording, identify, identify_rate_model, play
 from benchmarks import memory_baselines
 from benchmarks.memory_plants import record
+from pam_control_node.excitation import excitation
+from pam_control_node.muscle import Muscle
+from pam_control_node.simulation import respond
 
 
 def wander(seed, samples=1500, columns=1):
@@ -199,3 +202,14 @@ def test_a_long_pause_in_a_log_does_no_harm():
     u, time = wander(0), 0.01 * np.arange(1500)
     log = Recording(u, backlash(u), time + 1e6 * (time > 7))
     assert error(identify(log), log) < 0.005
+
+
+@pytest.mark.parametrize(("fitted_from", "run_from"), [(500, 0), (2700, 0), (0, 6500)])
+def test_where_a_log_happens_to_start_does_not_bias_the_model(fitted_from, run_from):
+    def log(seed, first):
+        u = excitation(150, 0.01, (0, 5e5), seed)
+        return Recording(
+            u[first:], respond(Muscle(), u, 0.01)[first:], 0.01 * np.arange(len(u) - first)
+        )
+
+    assert error(identify(log(0, fitted_from)), log(1, run_from)) < 0.02
