@@ -8,11 +8,11 @@ from anfis_core.arrays import Array
 
 _RULES = 17
 _STRIDE = 0.03  # motion between updates; the reference's range is 2 wide
-_DRIFT = 2e-4  # the share of the prior's doubt that returns with each update
+_DRIFT = 1e-4  # the share of the prior's doubt that returns with each update
 _FRICTION = 0.15  # travel over which a change of friction builds up
 _PACE = 0.5  # [s] turns a speed into a distance
 _MOST = 1.0  # the largest correction
-_BROAD, _DETAIL = [1e4, 10.0, 100.0], [10.0, 10.0, 10.0]  # for constant, direction and speed
+_BROAD, _DETAIL = [1e3, 3.0, 3.0], [15.0, 5.0, 5.0]  # for constant, direction and speed
 
 
 def _prior() -> Array:

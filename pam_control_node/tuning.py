@@ -10,8 +10,8 @@ from anfis_core.arrays import Array
 from anfis_core.memory import SeriesModel
 from pam_control_node.pi import Gains
 
-SENSITIVITY = 2.0  # implies a gain margin of 2
-RESONANCE = 1.4  # the closed loop's peak; implies a phase margin of 41°
+SENSITIVITY = 2.2  # the peak of 1 / |1 + L|; implies a gain margin of 1.83
+RESONANCE = 1.5  # the closed loop's peak; implies a phase margin of 38°
 UNSEEN = 0.25  # [s] the most delay that is assumed to hide between the rows of a log
 
 _LEVELS = np.linspace(0.0, 1.0, 8)

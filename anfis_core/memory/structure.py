@@ -63,7 +63,8 @@ def parameters(channel: Channel) -> Array:
 def ceilings(channel: Channel, duration: float) -> Array:
     """Upper limits of `parameters`. A state beyond them would never forget how its log began."""
     limits = np.full(len(parameters(channel)), np.inf)
-    limits[: channel.size - 1] = np.log(_SLOWEST * duration)
+    if channel.creeps:
+        limits[: channel.size - 1] = np.log(_SLOWEST * duration)
     limits[: len(channel.thresholds)] = np.log(
         [_WIDEST if width > _WIDE + 1e-9 else _WIDE for width in channel.thresholds]
     )

@@ -193,7 +193,7 @@ def test_the_papers_model_stays_sane_on_a_faster_catheter_run(shared_data):
 
 
 def test_a_long_delay_is_found_from_a_random_binary_input():
-    u = np.random.default_rng(0).integers(0, 2, 2000).astype(float)
+    u = np.append(0.0, np.random.default_rng(0).integers(0, 2, 1999))
     log = Recording(u, np.convolve(u, [0.0] * 30 + [0.6, 0.24, 0.1, 0.04])[:2000], np.arange(2000))
     assert error(identify(log), log) < 0.02
 
