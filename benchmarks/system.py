@@ -1,4 +1,4 @@
-"""Start-up, and both loops at full rate beside idle nodes: python -m benchmarks.system [SECONDS]."""
+"""Start-up, and both loops at full rate beside idle nodes. An argument gives the seconds."""
 
 import math
 import re

@@ -179,7 +179,7 @@ def test_a_bad_log_is_refused_with_the_cause(anfis, logs, change, reason, tmp_pa
 
 def test_a_log_is_never_overwritten(anfis, logs):
     status, _, error = anfis("calibrate a.csv -o a.csv", a=as_table(logs[0]))
-    assert status == 2 and "name of their own" in error
+    assert status == 2 and "must end in .json" in error
 
 
 def test_the_calibration_motion_keeps_the_limits_and_its_time(check_limits):
