@@ -49,13 +49,13 @@ def track(graph, name, parameters, stream_rate=0, centre=0.02, amplitude=0.011):
     reference, reading = np.array([(state.reference, state.contraction) for state in states]).T
     if stream_rate:
         graph.node.destroy_timer(timer)
-    if "FAULT" in nodes[1].output:
-        raise RuntimeError(nodes[1].output)
+    if "FAULT" in nodes[1].output or np.ptp(reference) < amplitude:
+        raise RuntimeError(f"the sine was not followed: {nodes[1].output}")
     error = np.sqrt(np.mean((reference - reading) ** 2))
     rate = next(float(v.value) for v in reports[-1].status[0].values if v.key == "loop_rate")
     print(f"{name}: {error * 1e3:.3f} mm RMS, loop at {rate:.0f} Hz (simulated)")
     for node in nodes:
-        node.kill()
+        node.stop()
 
 
 if __name__ == "__main__":

@@ -36,24 +36,32 @@ class InsertionSearch:
     def __call__(self, target: Pose) -> float:
         """The insertion [m] for a pose of ``tip`` in ``base_link``."""
         x, y, z = self._offset(relative(self._bases, target), ARRAYS)
-        distances = np.concatenate([[math.inf], np.sqrt(x * x + y * y + z * z), [math.inf]])
-        inner = distances[1:-1]
-        dips = (inner <= distances[:-2]) & (inner <= distances[2:])
-        starts = self._insertions[dips & (inner < inner.min() + _INSERTION_STEP)][:4].tolist()
-        return min(self._descend(target, start) for start in starts)[1]
+        squares = x * x + y * y + z * z
+        near = (squares < (math.sqrt(squares.min()) + _INSERTION_STEP) ** 2).nonzero()[0].tolist()
+        scan = squares.tolist()
+        dips = [i for i in near if scan[i] <= min(scan[max(i - 1, 0) : i + 2])]
+        return min(self._descend(target, scan, dip) for dip in dips[:4])[1]
 
-    def _descend(self, target: Pose, insertion: float) -> tuple[float, float]:
-        """The least distance near an insertion, and where it is: by parabolas, ever narrower."""
+    def _descend(self, target: Pose, scan: list[float], dip: int) -> tuple[float, float]:
+        """The least squared distance near a dip, and where it is: by two parabolas."""
+        insertion = float(self._insertions[dip])
+        if len(scan) > 2:
+            middle = min(max(dip, 1), len(scan) - 2)
+            before, here = self._insertions[middle - 1 : middle + 1].tolist()
+            insertion = self._vertex(here, here - before, *scan[middle - 1 : middle + 2])
+        step = _INSERTION_STEP / 20
+        squares = [
+            math.hypot(*self._offset(relative(self._probe.line.pose(s), target), math)) ** 2
+            for s in (insertion - step, insertion, insertion + step)
+        ]
+        return squares[1], self._vertex(insertion, step, *squares)
+
+    def _vertex(self, middle: float, step: float, *values: float) -> float:
+        """Where a parabola through three values, `step` apart, is lowest within the limits."""
+        before, here, after = values
+        shift = step * (before - after) / (2 * max(before - 2 * here + after, 1e-20))
         low, high = self._probe.insertion_limits
-        for step in (_INSERTION_STEP / 2, _INSERTION_STEP / 20):
-            before, here, after = (
-                math.hypot(*self._offset(relative(self._probe.line.pose(s), target), math)) ** 2
-                for s in (insertion - step, insertion, insertion + step)
-            )
-            shift = step * (before - after) / (2 * max(before - 2 * here + after, 1e-20))
-            shift = min(max(shift, -_INSERTION_STEP), _INSERTION_STEP)
-            insertion = min(max(insertion + shift, low), high)
-        return here, insertion
+        return min(max(middle + min(max(shift, -_INSERTION_STEP), _INSERTION_STEP), low), high)
 
     def _offset(self, local: Pose, xp: Any) -> Vector:
         """From a target in ``bend_base`` to where the tip is when it has that orientation."""

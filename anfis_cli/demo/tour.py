@@ -20,7 +20,7 @@ from tee_ik_node.geometry import transform
 from tee_ik_node.nodes.messages import write_pose
 
 # Rotation, flexion and lateral bend [deg]. The target circles in front of the last.
-STOPS = ((0, -25, -15), (40, 40, 0), (-20, 75, 15), (0, 45, 0))
+STOPS = ((0, -20, -15), (40, 70, 10), (0, 45, 0))
 DWELL = 0.5  # [s] at each stop
 LONGEST_MOVE = 5.0  # [s]
 DEPTH, RADIUS = 0.06, 0.005  # [m] of the target's circle

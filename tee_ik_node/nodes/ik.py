@@ -25,6 +25,7 @@ from tee_ik_node.solution import ORIENTATION_TOLERANCE, VIEW_TOLERANCE, Solution
 from tee_ik_node.solvers import SOLVERS
 from tee_ik_node.view import solve_view
 
+_State = tuple[Joints, History | None, Joints]  # joints, history and the shape that they give
 _ZEROS = (0.0,) * len(JOINTS)
 
 
@@ -46,7 +47,7 @@ class IkNode(SuiteNode[IkSettings]):
         self._probe, self._knob_map = load_probe(self.settings.probe, self.settings.probe_file)
         self.reconfigure(self.settings)
         self._frames = Frames(self, self.settings.frame_prefix)
-        self._state: tuple[Joints, History | None] = self._probe.rest, None
+        self._state: _State = self._probe.rest, None, self._kinematics.shape(self._probe.rest)
         self.subscribe(ProbeState, "probe_state", self._on_state, LATCHED)
         markers = self.create_publisher(MarkerArray, "markers", LATCHED)
         markers.publish(scene(self._probe, self._frames))
@@ -73,7 +74,7 @@ class IkNode(SuiteNode[IkSettings]):
     def _on_state(self, state: ProbeState) -> None:
         self._state = self._read_state(state)
 
-    def _read_state(self, state: ProbeState) -> tuple[Joints, History | None]:
+    def _read_state(self, state: ProbeState) -> _State:
         if not (state.joints.name or state.joints.position or state.history):
             return self._state
         joints = read_joints(state.joints, self._state[0])
@@ -86,10 +87,10 @@ class IkNode(SuiteNode[IkSettings]):
             )
         if not all(abs(value) < ABSURD for value in history):
             raise ValueError("the state's history is absurd or not finite")
-        return joints, history
+        return joints, history, self._kinematics.shape(joints, history)
 
     def _solve_fk(self, request: SolveFK.Request, response: SolveFK.Response) -> None:
-        _, history = self._read_state(request.state)
+        _, history, _ = self._read_state(request.state)
         joints = read_joints(request.joints, _ZEROS)
         frame = request.frame.removeprefix(self.settings.frame_prefix) or "tip"
         write_pose(self._kinematics.forward(joints, history, frame), response.pose.pose)
@@ -98,9 +99,9 @@ class IkNode(SuiteNode[IkSettings]):
         response.success, response.message = True, self._probe.violation(joints)
 
     def _solve_ik(self, request: SolveIK.Request, response: SolveIK.Response) -> None:
-        joints, history = self._read_state(request.state)
+        joints, history, shape = self._read_state(request.state)
         solution = self._kinematics.solve(
-            self._frames.pose(request.target, self._probe, self._kinematics.shape(joints, history)),
+            self._frames.pose(request.target, self._probe, shape),
             joints,
             history,
             nearest=request.nearest,
@@ -111,9 +112,8 @@ class IkNode(SuiteNode[IkSettings]):
         _reply(solution, request.nearest, response)
 
     def _solve_view(self, request: SolveView.Request, response: SolveView.Response) -> None:
-        joints, history = self._read_state(request.state)
+        joints, history, shape = self._read_state(request.state)
         kinematics, target = self._kinematics, request.target
-        shape = kinematics.shape(joints, history)
         options: dict[str, Any] = {
             "held": joint_indices(request.held_joints),
             "position_tolerance": request.position_tolerance or VIEW_TOLERANCE,
