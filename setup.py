@@ -4,7 +4,6 @@ import importlib.util
 import os
 import re
 import runpy
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -18,9 +17,10 @@ from setuptools import Distribution, find_packages, setup
 MANIFEST = ElementTree.parse("package.xml")
 EXECUTABLES = runpy.run_path("anfis_ros/executables.py")["EXECUTABLES"]
 AMENT = importlib.util.find_spec("ament_package")
+TOOLS = (os.environ.get("CC", "cc"), os.environ.get("CXX", "c++"), "make")
 WITH_INTERFACES = bool(
     AMENT
-    and shutil.which(os.environ.get("CXX", "c++").split()[0])
+    and all(subprocess.getstatusoutput(f"{tool} --version")[0] == 0 for tool in TOOLS)
     and Path(sysconfig.get_path("include"), "Python.h").exists()
 )
 
