@@ -57,7 +57,7 @@ def test_the_shipped_probe_file_is_what_the_command_makes(anfis, probe_file):
     exact = SimulatedProbe(Probe(), Imperfections(tracker_noise=0))
     log = simulated_log(exact, 60, seed=3)
     difference = fresh.knobs.predict(log.knobs) - shipped.knobs.predict(log.knobs)
-    remedy = "run: anfis calibrate --simulated -o config/simulated_probe.json --plot /tmp/probe.png"
+    remedy = "run: anfis calibrate --simulated -o config/simulated_probe.json --plot out/probe.png"
     assert np.degrees(difference).std() < 0.03 and shipped.simulated, remedy
     assert score_log(shipped, log)["orientation_rms_deg"] < 0.4
 

@@ -24,7 +24,7 @@ def frame(tmp_path, monkeypatch):
 
 
 def test_row_labels_and_trailing_empty_columns_are_no_inputs(frame, tmp_path):
-    (tmp_path / "t.csv").write_text(frame.to_csv(lineterminator=",,\n"))
+    (tmp_path / "t.csv").write_text(frame.to_csv().replace("\n", ",,\n"))
     assert main(["fit", "t.csv", "-o", "m.json", "--epochs", "0"]) == 0
     model = anfis_core.load("m.json")
     assert [v.name for v in (*model.inputs, *model.outputs)] == ["a", "b", "y"]
