@@ -12,8 +12,13 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from anfis_cli.demo.running import NODES
-from anfis_ros.node import LATCHED
+from anfis_ros.node import LATCHED, LONGEST_STEP
 from tee_ik_node import Probe
+
+
+def time_apart(a, b):
+    """The least time [s] in which the joints can go from one message's positions to the other's."""
+    return np.max(abs(np.subtract(a.position, b.position)) / Probe().max_speed)
 
 
 def test_killing_and_restarting_each_node_in_motion_breaks_no_limit(ros, start):
@@ -59,7 +64,8 @@ def test_killing_and_restarting_each_node_in_motion_breaks_no_limit(ros, start):
     commanded, reported = times[: len(commands)], times[len(commands) :]
     resumptions = np.flatnonzero(np.diff(commanded) > PAUSE) + 1
     assert len(resumptions)
-    for index in resumptions:  # after a silence, commands start from where the drive is
-        report = np.searchsorted(reported, commanded[index])
-        travel = (reported[report] - commanded[index] + 0.05) * np.array(Probe().max_speed)
-        assert np.all(abs(np.subtract(commands[index].position, drive[report].position)) <= travel)
+    for index in resumptions:  # from where the drive is; after a mere stall, from the last command
+        report = min(np.searchsorted(reported, commanded[index]), len(drive) - 1)
+        age = abs(reported[report] - commanded[index])
+        from_drive = time_apart(commands[index], drive[report]) <= age + LONGEST_STEP
+        assert from_drive or time_apart(commands[index], commands[index - 1]) <= LONGEST_STEP + 1e-6

@@ -14,6 +14,8 @@ import pytest
 pytest.importorskip("anfis_suite.msg")
 from witness import wanted
 
+from anfis_ros.resources import share
+
 LOSS = """table ip lossy { chain in { type filter hook input priority 0;
     iifname "wire" numgen random mod 100 < 5 counter drop
 }
@@ -53,13 +55,13 @@ def latest(witness):
     return (sightings(witness) or [{}])[-1]
 
 
-def test_both_robots_track_through_loss_and_are_safe_when_the_link_is_cut(hosts, ros):
-    near, far = hosts
+@pytest.fixture
+def start(hosts, ros):
+    """Start a node on one of the hosts, with ROS's default discovery."""
     # Fast DDS only uses the interfaces that are running when it starts.
     ros.wait(lambda: all("state UP" in shell("ip", "-n", h, "link", "show", "wire") for h in hosts))
     ros.environment |= {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",  # which is the veth pair and no more
-        "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",  # shared memory would bypass the wire
         "PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path]),
     }
 
@@ -68,6 +70,11 @@ def test_both_robots_track_through_loss_and_are_safe_when_the_link_is_cut(hosts,
         arguments = [word for parameter in parameters for word in ("-p", parameter)]
         return ros.run([*command, "--ros-args", "-r", f"__ns:=/{name[:3]}", *arguments])
 
+    return start
+
+
+def test_both_robots_track_through_loss_and_are_safe_when_the_link_is_cut(hosts, ros, start):
+    near, far = hosts
     plant = start(far, "witness:Witness")
     ros.wait_ready(plant, start(far, "tee_sim_node"), start(far, "pam_sim_node"))
     ros.wait_ready(
@@ -94,3 +101,25 @@ def test_both_robots_track_through_loss_and_are_safe_when_the_link_is_cut(hosts,
     assert latest(desk)["speed"] == 0
     assert all(latest(desk)[robot].startswith("FAULT stale feedback") for robot in ("tee", "pam"))
     assert np.ptp([s["rotation"] for s in sightings(plant)[-10:]]) < 1e-6
+
+
+def uses_shared_memory(process):
+    return "/dev/shm/fastrtps" in Path(f"/proc/{process.pid}/maps").read_text()
+
+
+def test_a_node_avoids_shared_memory_where_a_crashed_peer_would_stall_it(hosts, ros, start):
+    node = start(hosts[0], "pam_control_node")
+    ros.wait_ready(node)
+    assert not uses_shared_memory(node)
+
+
+def test_the_loopback_profile_keeps_nodes_to_their_host(hosts, ros, start):
+    near, far = hosts
+    outsider = start(far, "witness:Witness")
+    ros.wait_ready(outsider, start(far, "tee_sim_node"))
+    ros.environment["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(share("config/loopback.xml"))
+    muscle, insider = start(near, "pam_sim_node"), start(near, "witness:Witness")
+    ros.wait(lambda: "contraction" in latest(insider) and "rotation" in latest(outsider))
+    ros.spin(4)  # longer than the time between announcements
+    assert "contraction" not in latest(outsider) and "rotation" not in latest(insider)
+    assert not uses_shared_memory(muscle)
