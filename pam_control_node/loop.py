@@ -81,6 +81,7 @@ class Loop(Rig):
 
     settings: LoopSettings
     _target: Path | Stream | None
+    _early_goal: float | None
 
     def __init__(self, settings: LoopSettings) -> None:
         self.muscle = MuscleModel.load(settings.model, settings)
@@ -127,7 +128,10 @@ class Loop(Rig):
     def move(self, goal: float) -> None:
         """Go to a contraction [m] from `goal_speed` down to rest, and hold it."""
         self._admit(goal, goal)
-        start = self._origin(goal)
+        if math.isnan(start := self.reference):  # no reading yet, so nowhere to start from
+            self._drop_reference()
+            self._early_goal = goal
+            return
         duration = max(2 * abs(goal - start) / self.settings.goal_speed, 1e-3)
         # No run-up, or a goal that is sent again and again would never get going.
         speeds = [2 * (goal - start) / duration, 0.0]
@@ -148,7 +152,8 @@ class Loop(Rig):
             raise ValueError(f"the trajectory ended {-times[-1]:.3g} s ago")
         if times[0] > 0:
             times = np.insert(times, 0, 0.0)
-            positions = np.insert(positions, 0, self._origin(positions[0]))
+            origin = positions[0] if math.isnan(self.reference) else self.reference
+            positions = np.insert(positions, 0, origin)
             velocities = np.insert(velocities, 0, 0.0) if len(velocities) else velocities
         path = Path(self.time + times, positions, velocities)
         if not path.overshoot() <= self.muscle.stroke:
@@ -171,8 +176,11 @@ class Loop(Rig):
     def _drive(self, dt: float) -> float:
         if self.command is None:
             self.controller.reset(self._holding_command())
+            self._on_track = self.time  # the wait for a first reading is no following error
         if self._target is None:
             self.reference, self._target = self.measured, Path([self.time], [self.measured])
+            if self._early_goal is not None:
+                self.move(self._early_goal)
         period, (low, high) = 1 / self.settings.rate, self._reach
         for late in reversed(range(self._due)):
             now = self.time - late * period
@@ -216,15 +224,11 @@ class Loop(Rig):
             if not low <= value <= high:
                 raise ValueError(f"{value:g} m is not within reach, {low:.4g} to {high:.4g} m")
 
-    def _origin(self, fallback: float) -> float:
-        """Where a new path starts: on the present reference, if there is one yet."""
-        return fallback if math.isnan(self.reference) else self.reference
-
     def _follow(self, path: Path) -> None:
         self._target, self._deadline = path, math.inf
 
     def _drop_reference(self) -> None:
-        self._target = None
+        self._target = self._early_goal = None
         self._deadline, self._on_track = math.inf, self.time
         self.reference = self.measured
 

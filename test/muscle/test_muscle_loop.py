@@ -173,6 +173,19 @@ def test_a_goal_is_reached_with_little_overshoot_however_often_it_is_sent(repeat
     assert contraction.max() < 0.03 * 1.05
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_sensor_that_starts_late_causes_no_fault(streamed):
+    loop, muscle = Loop(LoopSettings()), Muscle(FINE)
+    ask = functools.partial(loop.stream if streamed else loop.move, 0.03)
+    for _ in range(500):
+        ask()
+        assert loop.step(DT) is None
+    each_tick = ask if streamed else lambda: None
+    run(loop, muscle, 0.1, each_tick)
+    assert streamed or loop.reference < 0.11 * loop.settings.goal_speed
+    assert run(loop, muscle, 4.0, each_tick)[-1, 1] == pytest.approx(0.03, abs=2e-4)
+
+
 def test_points_with_velocities_are_joined_by_cubics():
     knots, times = np.array([0.0, 1.0, 3.0]), np.linspace(-1, 4, 51)
     path = Path(knots, knots**3, 3 * knots**2)
