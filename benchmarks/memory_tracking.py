@@ -111,10 +111,8 @@ def changed_load(model, factor, frequency):
                 muscle.settings = replace(FINE, load=factor * FINE.load)
             error.append(wanted - muscle.contraction)
             muscle.step(controller.step(reference[k : k + 100], muscle.measured), DT)
-        errors += [
-            np.std(error[change - cycle : change]),
-            np.sqrt(np.mean(np.square(error[-cycle:]))),
-        ]
+        for part in (error[change - cycle : change], error[-cycle:]):
+            errors.append(np.sqrt(np.mean(np.square(part))))
     return errors[0], errors[1], errors[3]
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from anfis_core.arrays import Array
 
 _RULES = 17
-_STRIDE = 0.03  # motion between updates; the reference's range is 2 wide
-_DRIFT = 1e-4  # the share of the prior's doubt that returns with each update
+_STRIDE = 0.004  # motion between updates, of a range of 2; fine, to average out sensor steps
+_DRIFT = 3e-4  # the share of the prior's doubt that returns with each update
 _FRICTION = 0.15  # travel over which a change of friction builds up
 _PACE = 0.5  # [s] turns a speed into a distance
 _MOST = 1.0  # the largest correction
