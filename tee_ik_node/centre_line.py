@@ -32,8 +32,8 @@ class CentreLine:
             self.length, positions, tangents = 0.0, points[:1], directions[:1]
         else:
             self.length, positions, tangents = _resample(points)
-        self._table = np.hstack([positions, _untwisted_frames(tangents)])
-        self._rows = self._table.tolist()
+        table = np.hstack([positions, _untwisted_frames(tangents)])
+        self._rows, self._columns = table.tolist(), table.T.copy()
         self._first = Pose(tuple(self._rows[0][:3]), tuple(self._rows[0][3:]))
         self._last = Pose(tuple(self._rows[-1][:3]), tuple(self._rows[-1][3:]))
         self.is_z_axis = self.straight and self._first == Pose((0.0, 0.0, 0.0))
@@ -56,11 +56,14 @@ class CentreLine:
 
     def poses(self, insertions: NDArray[Any]) -> Pose:
         """The frames at ``insertions`` (n,) [m], as a pose whose components are (n,) arrays."""
-        arcs = np.linspace(0, self.length, len(self._table))
-        columns = np.array([np.interp(insertions, arcs, column) for column in self._table.T])
+        within = np.clip(insertions, 0, self.length)
+        place = within * (len(self._rows) - 1) / (self.length or 1.0)
+        row = place.astype(int)
+        here, after = (self._columns.take(r, axis=1, mode="clip") for r in (row, row + 1))
+        columns = here + (place - row) * (after - here)
         end = Pose(tuple(columns[:3]), tuple(columns[3:] / np.linalg.norm(columns[3:], axis=0)))
-        beyond = insertions - np.clip(insertions, 0, self.length)
-        return Pose(transform(end, (0.0, 0.0, beyond)), end.orientation)
+        beyond = insertions - within
+        return Pose(transform(end, (0.0, 0.0, beyond)), end.orientation) if beyond.any() else end
 
 
 def _distinct_points(coordinates: Sequence[float]) -> NDArray[Any]:

@@ -14,8 +14,10 @@ from tee_ik_node.geometry import (
     Quaternion,
     Vector,
     conjugate,
+    locate,
     multiply,
     relative,
+    rotate,
     turn_between,
 )
 from tee_ik_node.probe import FLEXION, INSERTION, LATERAL, OMNIPLANE, ROTATION, Joints, Probe
@@ -31,11 +33,18 @@ class InsertionSearch:
     def __init__(self, probe: Probe, shapes: Space) -> None:
         self._probe, self._shapes = probe, shapes
         self._insertions = steps(shapes.lower[INSERTION], shapes.upper[INSERTION], _INSERTION_STEP)
-        self._bases = probe.line.poses(self._insertions)
+        # A target in each of these frames is linear in (position, 1, quaternion): one product.
+        bases, zero = probe.line.poses(self._insertions), np.zeros_like(self._insertions)
+        turn = conjugate(bases.orientation)
+        columns = [(*rotate(turn, axis), *[zero] * 4) for axis in np.eye(3).tolist()]
+        columns.append((*locate(bases, (0.0, 0.0, 0.0)), *[zero] * 4))
+        columns += [(*[zero] * 3, *multiply(turn, axis)) for axis in np.eye(4).tolist()]
+        self._to_local = np.reshape(columns, (8, -1))
 
     def __call__(self, target: Pose) -> float:
         """The insertion [m] for a pose of ``tip`` in ``base_link``."""
-        x, y, z = self._offset(relative(self._bases, target), ARRAYS)
+        local = np.dot((*target.position, 1.0, *target.orientation), self._to_local).reshape(7, -1)
+        x, y, z = self._offset(Pose(local[:3], local[3:]), ARRAYS)
         squares = x * x + y * y + z * z
         near = (squares < (math.sqrt(squares.min()) + _INSERTION_STEP) ** 2).nonzero()[0].tolist()
         scan = squares.tolist()
