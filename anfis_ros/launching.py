@@ -14,7 +14,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from anfis_ros.parameters import overrides
+from anfis_ros.executables import EXECUTABLES
+from anfis_ros.parameters import SIM_TIME, overrides
 from anfis_ros.resources import PACKAGE, locate
 
 Arguments = dict[str, str]
@@ -40,23 +41,38 @@ def describe(namespace: str, actions: Callable[[Arguments], list[Any]], *argumen
     ]
 
     def start(context: Any) -> list[Any]:
-        _refuse_unknown(context, [argument.name for argument in declared])
-        return actions(context.launch_configurations)
+        values, file = context.launch_configurations, context.locals.current_launch_file_path
+        started = actions(values)
+        # The arguments and the parameter file of an including file may be meant for others.
+        if Path(file).name in (Path(word).name for word in sys.argv):
+            _refuse_unknown(Path(file).name, context.argv, [each.name for each in declared])
+            if namespace and values["params_file"]:
+                _refuse_unused_file(values, robot=namespace)
+        return started
 
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
 
 
-def _refuse_unknown(context: Any, known: list[str]) -> None:
+def _refuse_unknown(file: str, words: list[str], known: list[str]) -> None:
     """ros2 launch takes any name:=value in silence, even a misspelt limit."""
-    file = Path(context.locals.current_launch_file_path).name
-    if file not in (Path(word).name for word in sys.argv):
-        return  # included by another file, whose arguments these are
-    for name in (word.partition(":=")[0] for word in context.argv):
+    for name in (word.partition(":=")[0] for word in words):
         if name not in (*known, *HARMLESS):
             raise ValueError(
                 f"{file} has no argument {name}. It takes {', '.join(known)}; "
                 "other parameters go in params_file"
             )
+
+
+def _refuse_unused_file(values: Arguments, robot: str) -> None:
+    """ROS passes over an empty file, and over keys for another namespace or a misspelt node."""
+    for executable in (name for name in EXECUTABLES if name.startswith(robot)):
+        with _visitor(values, executable, "--params-file", *parameter_files(values)) as reader:
+            if overrides(reader) or reader.get_parameter(SIM_TIME).value:
+                return
+    raise ValueError(
+        f"params_file sets nothing for the nodes in /{values['namespace'].lstrip('/')}; "
+        "put their ros__parameters under the key /**"
+    )
 
 
 def numbers(values: Arguments, names: Iterable[str], kind: type = float) -> dict[str, Any]:

@@ -96,6 +96,8 @@ def test_no_simulation_starts_where_a_rig_already_reports(ros, name, kind, topic
     [
         ("pam", "max_presure:=2e5", "/**", "has no argument max_presure"),
         ("pam", "rviz:=false", "pam_control_node", "write the key as /**/pam_control_node"),
+        ("pam", "rviz:=false", "/left/**", "sets nothing for the nodes in /pam"),
+        ("tee", "rviz:=false", "/**/tee_comand_node", "sets nothing for the nodes in /tee"),
         ("tee", "rviz:=false", "/**/tee_command_node", "different probes"),
         ("pam", "mode:=fast", "/**", "mode must be one of"),
         ("pam_record", "max_pressure:=5", "/**", "max_pressure is in Pa"),
