@@ -1,6 +1,7 @@
 """Where the time of a log's rows comes from."""
 
 import argparse
+import warnings
 
 import numpy as np
 
@@ -23,8 +24,8 @@ def find_clock(table: Table, time: str | None, rate: float | None) -> Clock:
     """The clock that the options give, or else a column that is plainly the time."""
     if rate is not None:
         return Clock(rate=rate)
-    name = time or next(filter(table.has, _TIME_NAMES), None)
-    if name is None:
+    name = time or time_column(table)
+    if not name:
         return Clock()
     stamps, (column, *others) = table.select(name)
     if others:
@@ -35,6 +36,26 @@ def find_clock(table: Table, time: str | None, rate: float | None) -> Clock:
             f"state one, as in --time '{column.name}[ms]'"
         )
     return Clock(column.name, column.unit or "s")
+
+
+def time_column(table: Table) -> str:
+    """The column named as the time, or else the only one in a unit of time if it runs on; or ""."""
+    if name := next(filter(table.has, _TIME_NAMES), ""):
+        return name
+    names = table.time_columns
+    if len(names) == 1:
+        stamps = table.select(names, gaps=True)[0]
+        steps = np.diff(stamps[np.isfinite(stamps)])
+        if steps.any() and steps.min() >= 0:
+            return names[0]
+    if names:
+        doubt = "could each be the time" if names[1:] else "stands still or runs back"
+        warnings.warn(
+            f"{table.source}: {' and '.join(map(repr, names))} {doubt}, so no column is taken "
+            "as the time; --time names one",
+            stacklevel=1,
+        )
+    return ""
 
 
 def _could_be_seconds(stamps: Array) -> bool:

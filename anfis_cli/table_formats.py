@@ -11,6 +11,10 @@ import numpy as np
 import pandas as pd
 
 from anfis_cli.table_layout import Row, find_layout, is_number
+from anfis_core.arrays import Array
+
+UNREADABLE = "\ufffd"  # What `read_text` puts for a byte that is not UTF-8.
+NOT_UTF8 = "is not UTF-8 text; save it as CSV UTF-8, .xlsx or .mat"
 
 _TOP_ROWS = 300
 _SPACE = r"\s+"
@@ -18,6 +22,9 @@ _SEPARATORS = (";", "\t", "|", ",")
 # A quoted text, or a word with the unit that follows it.
 _WORD = re.compile(r'"([^"]*)"|(\S+(?:\s[\[(][^\])]*[\])])?)')
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_DATE_TIME = re.compile(r"\s*\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
+_TIME_OF_DAY = re.compile(r"\s*\d\d?:[0-5]\d:[0-5]\d(?:[.,]\d+)?\s*$")
+_DAY = 86_400.0  # [s]
 
 
 class Grid(NamedTuple):
@@ -26,6 +33,30 @@ class Grid(NamedTuple):
     headers: list[str]
     cells: pd.DataFrame
     decimal: str = "."
+
+    def is_clock(self, column: int) -> bool:
+        """Whether a column holds dates with times, or times of day."""
+        first = str(self.cells.iloc[0, column])
+        return bool(_DATE_TIME.match(first) or _TIME_OF_DAY.match(first))
+
+    def numbers(self, column: int) -> Array:
+        """A column's values (n,), with NaN for a cell that has none. A clock gives seconds."""
+        cells = self.cells.iloc[:, column]
+        if _DATE_TIME.match(str(cells.iloc[0])):
+            moments = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
+            cells = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        elif _TIME_OF_DAY.match(str(cells.iloc[0])):
+            text = cells.astype(str).str.strip().str.replace(",", ".")
+            # pandas alone would take a bare number for nanoseconds.
+            text = text.where(text.str.match(_TIME_OF_DAY.pattern, na=False))
+            cells = pd.to_timedelta(text, errors="coerce").dt.total_seconds()
+            cells += _DAY * (cells.diff() < -_DAY / 2).cumsum()  # past midnight
+        elif not pd.api.types.is_numeric_dtype(cells):
+            # Swapping the marks makes a number with the other mark fail, as it should.
+            marks = ("−,.", "-.,") if self.decimal == "," else ("−", "-")
+            text = cells.astype(str).str.strip().str.translate(str.maketrans(*marks))
+            cells = pd.to_numeric(text, errors="coerce")
+        return np.asarray(cells.to_numpy(dtype=float, na_value=np.nan, copy=True))
 
 
 def from_frame(frame: pd.DataFrame) -> Grid:
@@ -37,7 +68,7 @@ def read_text(path: Path) -> Grid:
     """Read separated text, finding its separator, its decimal mark and its header."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
-        raise ValueError("it is not UTF-8 text; save it as CSV UTF-8, .xlsx or .mat")
+        raise ValueError(f"it {NOT_UTF8}")
     lines = text.split("\n")
     top = lines[:_TOP_ROWS]
     sample = top[-100:] + lines[_TOP_ROWS :: len(lines) // 100 + 1]
@@ -64,7 +95,8 @@ def read_text(path: Path) -> Grid:
     cells = _trimmed(cells, len(headers))
     if separator == _SPACE:
         for row in cells.index[cells.iloc[:, -1].isna()][:1]:
-            raise ValueError(f"row {row} has fewer than {len(headers)} cells")
+            if row < len(lines):  # In a line that was cut off, it is the last cells that are lost.
+                raise ValueError(f"row {row} has fewer than {len(headers)} cells")
     return Grid(headers, cells, decimal)
 
 

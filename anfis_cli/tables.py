@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from anfis_cli import table_formats
-from anfis_cli.table_formats import Grid
+from anfis_cli.table_formats import NOT_UTF8, UNREADABLE, Grid
 from anfis_core import units
 from anfis_core.arrays import Array
 from anfis_core.files import PathLike
@@ -24,7 +25,8 @@ HELP = "CSV or other text, .xlsx, .mat or rosbag2; FILE:PART picks a sheet or an
 _WORKBOOKS = (".xlsx", ".xlsm")
 _BAGS = (".mcap", ".db3")
 _SUFFIXES = ("mm", "V", "bar", "kPa", "Pa", "deg", "rad", "ms")
-_DATE_TIME = re.compile(r"\s*\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
+_NO_VALUE = re.compile(r"\s*([-+]?(nan|inf)|#?n/?a|null|none)\s*", re.IGNORECASE)
+_CUT_NUMBER = re.compile(r"[-+]|[-+]?[\d.,]+e[-+]?", re.IGNORECASE)
 _DAMAGED = (BadZipFile, ParseError, zlib.error, csv.Error, LookupError, TypeError, OSError)
 
 
@@ -43,6 +45,8 @@ class Table:
             for number, header in enumerate(grid.headers, 1)
         ]
         self.names = [variable.name for variable in self._variables]
+        for index in filter(grid.is_clock, range(len(self.names))):
+            self._variables[index] = Variable(self.names[index], "s")
 
     def __len__(self) -> int:
         return len(self._grid.cells)
@@ -53,6 +57,40 @@ class Table:
         first = 2 if self.has_header and not self._grid.headers[0] else 1
         return [f"column {number}" for number in range(first, len(self.names) + 1)]
 
+    @property
+    def rows(self) -> Array:
+        """Each row's number in the file, (n,)."""
+        return np.asarray(self._grid.cells.index)
+
+    @property
+    def time_columns(self) -> list[str]:
+        """The columns whose header states a unit of time, or else those that hold a clock's."""
+        stated, clocks = [], []
+        for index, own in enumerate(self._variables):
+            # A damaged "µs" counts, so that it is refused and not passed over.
+            unit = (own.unit or _implied_unit(own.name)).replace(UNREADABLE, "µ")
+            if self._grid.is_clock(index):
+                clocks.append(own.title)
+            elif units.is_time(unit):
+                stated.append(own.label)
+        return stated or clocks
+
+    def without_cut_line(self) -> "Table":
+        """The table less its last row, with a warning, if the writer stopped partway through it."""
+        cells = self._grid.cells
+        widths = [np.flatnonzero(row).max(initial=0) for row in cells.tail(2).notna().to_numpy()]
+        if widths[-1] >= widths[0] and not _CUT_NUMBER.fullmatch(str(cells.iloc[-1, widths[-1]])):
+            return self
+        warnings.warn(
+            f"{self.source}: the last row, {self.rows[-1]}, is cut short and is left out",
+            stacklevel=1,
+        )
+        return Table(self.source, self._grid._replace(cells=cells.iloc[:-1]))
+
+    def place(self, row: int, name: str) -> str:
+        """Where a cell is, for a message. `row` counts the rows of data from 0."""
+        return self._place(row, self._find(name))
+
     def has(self, name: str) -> bool:
         return bool(self._matches(name))
 
@@ -60,16 +98,19 @@ class Table:
         """One column, (n,)."""
         return self._numbers(self._find(name))
 
-    def select(self, names: str | Sequence[str]) -> tuple[Array, tuple[Variable, ...]]:
+    def select(
+        self, names: str | Sequence[str], gaps: bool = False
+    ) -> tuple[Array, tuple[Variable, ...]]:
         """Columns (n, k) and their descriptions, from a list or from text such as "u,2".
 
         A unit, as in "2[mm]", states that of a column without one, and converts any other.
+        With `gaps`, a cell that is empty or says that it has no value is NaN, and no error.
         """
         if isinstance(names, str):
             whole = "," not in names or (any("," in own for own in self.names) and self.has(names))
             names = [names] if whole else next(csv.reader([names], skipinitialspace=True))
         asked = [(i, name) for name in names for i in self._family(name) or [self._find(name)]]
-        columns, variables = zip(*(self._selected(*pair) for pair in asked), strict=True)
+        columns, variables = zip(*(self._selected(*pair, gaps) for pair in asked), strict=True)
         return np.column_stack(columns), variables
 
     def values(self, variables: Iterable[Variable]) -> Array:
@@ -118,38 +159,44 @@ class Table:
             present = f"it has no header, so give a number from 1 to {len(self.names)}"
             if self.has_header:
                 present = "its columns are " + ", ".join(map(repr, self.names))
+            if UNREADABLE in present:
+                present += f". Some are damaged, because the file {NOT_UTF8}"
             raise ValueError(f"{self.source} has no column {name.strip()!r}; {present}")
         return matches[0]
 
-    def _selected(self, index: int, asked: str) -> tuple[Array, Variable]:
+    def _selected(self, index: int, asked: str, gaps: bool) -> tuple[Array, Variable]:
         own, stated = self._variables[index], Variable.from_label(asked)
-        values = self._numbers(index) * self.factor(own, stated)
+        values = self._numbers(index, gaps) * self.factor(own, stated)
         name = own.name if self._matches(own.label) == [index] else str(index + 1)
         unit = stated.unit or own.unit or _implied_unit(own.name)
-        return values, Variable(name, unit, float(values.min()), float(values.max()))
+        known = [0.0] if np.isnan(values).all() else values
+        return values, Variable(name, unit, float(np.nanmin(known)), float(np.nanmax(known)))
 
-    def _numbers(self, index: int) -> Array:
-        cells = parsed = self._grid.cells.iloc[:, index]
-        if _DATE_TIME.match(str(cells.iloc[0])):
-            moments = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
-            parsed = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-        elif not pd.api.types.is_numeric_dtype(cells):
-            # Swapping the marks makes a number with the other mark fail, as it should.
-            marks = ("−,.", "-.,") if self._grid.decimal == "," else ("−", "-")
-            text = cells.astype(str).str.strip().str.translate(str.maketrans(*marks))
-            parsed = pd.to_numeric(text, errors="coerce")
-        values: Array = parsed.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    def _numbers(self, index: int, gaps: bool = False) -> Array:
+        if UNREADABLE in (header := self._grid.headers[index]):
+            raise ValueError(
+                f"{self.source}, column {index + 1}: the header {header!r} is damaged, because "
+                f"the file {NOT_UTF8}"
+            )
+        cells, values = self._grid.cells.iloc[:, index], self._grid.numbers(index)
         bad = np.flatnonzero(~np.isfinite(values))
+        if gaps:
+            values[bad] = np.nan
+            typos = [not (pd.isna(c) or _NO_VALUE.fullmatch(str(c))) for c in cells.iloc[bad]]
+            bad = bad[typos]
         if len(bad):
             cell = cells.iloc[bad[0]]
-            name = f" ({self.names[index]})" if self._grid.headers[index] else ""
-            fault = "the cell is empty" if pd.isna(cell) else f"{str(cell)!r} is not a number"
+            kind = "a time like the first" if self._grid.is_clock(index) else "a number"
+            fault = "the cell is empty" if pd.isna(cell) else f"{str(cell)!r} is not {kind}"
             if re.fullmatch(r"[-+]?\d+[.,'\s]\d{3}[\d.,'\s]*", str(cell)):
                 fault += f" with the decimal mark {self._grid.decimal!r} and no thousands separator"
             more = f" ({len(bad) - 1:,} more in this column)" if len(bad) > 1 else ""
-            place = f"row {cells.index[bad[0]]}, column {index + 1}{name}"
-            raise ValueError(f"{self.source}, {place}: {fault}{more}")
+            raise ValueError(f"{self._place(bad[0], index)}: {fault}{more}")
         return values
+
+    def _place(self, row: int, index: int) -> str:
+        name = f" ({self.names[index]})" if self._grid.headers[index] else ""
+        return f"{self.source}, row {self.rows[row]}, column {index + 1}{name}"
 
 
 def read_tables(sources: Iterable[PathLike]) -> list[Table]:

@@ -18,10 +18,17 @@ _SPELLED_OUT = {
     "millimetre": "mm",
     "radian": "rad",
     "degree": "deg",
+    "sec": "s",
     "second": "s",
+    "msec": "ms",
+    "millisecond": "ms",
+    "microsecond": "us",
+    "minute": "min",
     "volt": "v",
     "newton": "n",
 }
+# Pressures are gauge pressures here, so "barg" is "bar", and "bara" is not.
+_GAUGE = {unit + mark: unit for unit in map(str.casefold, _KINDS[1]) for mark in ("g", "(g)")}
 # No two of these units differ only in case, so headers in capitals are read too.
 _SIZES = tuple({unit.casefold(): size for unit, size in kind.items()} for kind in _KINDS)
 
@@ -44,6 +51,11 @@ def is_known(unit: str) -> bool:
     return any(_symbol(unit) in sizes for sizes in _SIZES)
 
 
+def is_time(unit: str) -> bool:
+    """Whether `factor` can convert this unit to seconds."""
+    return any(_symbol(unit) in sizes and "s" in sizes for sizes in _SIZES)
+
+
 def _symbol(unit: str) -> str:
     folded = "".join(unit.split()).casefold()
-    return _SPELLED_OUT.get(folded.removesuffix("s"), folded)
+    return _GAUGE.get(folded) or _SPELLED_OUT.get(folded.removesuffix("s"), folded)

@@ -1,8 +1,11 @@
+import datetime
+
 import numpy as np
 import openpyxl
 import pytest
 from scipy.io import savemat
 
+from anfis_cli.series import find_clock, read_time
 from anfis_cli.tables import read_table, read_tables
 from anfis_core import Variable
 
@@ -14,8 +17,8 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 @pytest.fixture
 def table(tmp_path):
-    def write_and_read(text):
-        (tmp_path / "log.csv").write_bytes(text.encode())
+    def write_and_read(text, encoding="utf-8"):
+        (tmp_path / "log.csv").write_bytes(text.encode(encoding))
         return read_table(tmp_path / "log.csv")
 
     return write_and_read
@@ -107,6 +110,79 @@ def test_units_come_from_the_header_or_the_request_and_are_converted(table):
     assert log.values([Variable("P", "Pa")]).item() == 250_000
     with pytest.raises(ValueError, match="cannot convert 'kPa' to 'V'"):
         log.values([Variable("p", "V")])
+
+
+@pytest.mark.parametrize("unit", ["barg", "bar(g)", "kPag", "PSIG"])
+def test_a_gauge_pressure_is_a_pressure_and_an_absolute_one_is_not(table, unit):
+    log = table(f"p [{unit}],q [bara]\n2,3\n")
+    pascals = {"k": 2e3, "b": 2e5, "P": 13789.5}[unit[0]]
+    assert log.values([Variable("p", "Pa")]).item() == pytest.approx(pascals, abs=0.1)
+    with pytest.raises(ValueError, match="cannot convert"):
+        log.values([Variable("q", "Pa")])
+
+
+@pytest.mark.parametrize(
+    ("header", "asked"),
+    [("u,y [µm]", "y"), ("u,y\n[V],[µm]", "y"), ("u,Länge", "Länge"), ("u,Länge", "2")],
+)
+def test_a_header_that_is_not_utf8_is_refused_where_it_is_used(table, header, asked):
+    log = table(f"Prüfstand\n{header}\n{BARE}", "cp1252")
+    assert log.column("u").tolist() == [1.5, 3, 5]
+    with pytest.raises(ValueError, match=r"damaged.*save it as CSV UTF-8"):
+        log.select(asked)
+    with pytest.raises(ValueError, match=r"damaged.*save it as CSV UTF-8"):
+        log.values([Variable(asked)])
+
+
+def seconds(log):
+    return read_time(log, find_clock(log, None, None))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Elapsed time (s),u\n7,1\n7.25,2\n8,1\n",
+        "u,Zeit [ms]\n1,0\n2,250\n1,1000\n",
+        "u,elapsed_ms\n1,0\n2,250\n1,1000\n",
+        "Uhr,Dauer [secs],u\n14:30:00,0,1\n14:30:00,0.25,2\n14:30:01,1,1\n",
+        "time,u\n14:30:00.25,1\n14:30:00.5,2\n14:30:01.25,1\n",
+        "time [hh:mm:ss],u\n9:59:59,1\n9:59:59.25,2\n10:00:00,1\n",
+        "Uhrzeit;u\n23:59:59,75;1,5\n00:00:00;2\n00:00:00,75;1\n",
+    ],
+)
+def test_the_time_is_found_by_its_unit_and_read_from_a_clock(table, text):
+    assert seconds(table(text)) == pytest.approx([0, 0.25, 1])
+
+
+def test_a_workbook_may_hold_times_of_day(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["time", "u"], *([datetime.time(14, 30, 0, us), 1] for us in (0, 250_000))):
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert seconds(read_table(tmp_path / "book.xlsx")) == pytest.approx([0, 0.25])
+
+
+@pytest.mark.parametrize(
+    "text", ["dt [s],u\n1,1\n1,2\n", "on [ms],u\n1,1\n3,2\n2,1\n", "a [s],b [ms]\n1,1\n2,2\n"]
+)
+def test_a_doubtful_time_column_is_named_and_not_used(table, text):
+    with pytest.warns(UserWarning, match="no column is taken as the time"):
+        assert seconds(table(text)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Zeit [µs],u\n0,1\n1,2\n", "UTF-8"),
+        ("Zeit [s],u\n0,1\n,2\n2,1\n", "row 3, column 1"),
+        ("time,u\n14:30:00,1\n14,2\n", "row 3, column 1"),
+        ("time,u\n14:30:00,1\n14:70:00,2\n", "row 3, column 1"),
+        ("time,u\n14:30:00,1\n14:29:00,2\n", "goes back"),
+    ],
+)
+def test_a_fault_in_the_time_column_is_an_error(table, text, message):
+    with pytest.raises(ValueError, match=message):
+        seconds(table(text, "cp1252"))
 
 
 def test_sheets_are_chosen_by_name_or_number(tmp_path):
