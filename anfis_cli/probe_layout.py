@@ -8,6 +8,7 @@ import numpy as np
 from anfis_cli.tables import Table
 from anfis_core import Variable
 from anfis_core.arrays import Array
+from tee_ik_node.calibration.dropouts import first_showing
 from tee_ik_node.calibration.log import Log
 from tee_ik_node.geometry import Pose, relative
 
@@ -17,6 +18,9 @@ NOMINAL_STEPS = 4096.0  # Per turn. Any number will do for a file that moves no 
 
 # With no unit stated, a value past these [rad, m, s between rows] shows that it is not SI.
 _LARGEST = {"rad": 4 * math.pi, "m": 3.0, "s": 2.0}
+# Past this, a number marks a missing value in any unit. NDI's trackers write -3.7e28.
+_MARKER = 1e20
+_NORM_ERROR = 0.05
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class Layout:
             return None
         time = self._read(table, "time", "time_unit", "s")[:, 0]
         if len(back := np.flatnonzero(np.diff(time) < 0)):
-            raise ValueError(f"{table.source}: time runs back after data row {back[0] + 1}")
+            raise ValueError(f"{table.place(back[0] + 1, self.time)}: time runs back")
         return np.asarray(time - time[0])
 
     def log(self, table: Table, only: int | None = None) -> Log:
@@ -92,7 +96,12 @@ class Layout:
         placed = self.has(table, "position")
         pose = self._pose(table, "", placed)
         if self.base_orientation:
-            pose = relative(self._pose(table, "base_", placed), pose)
+            # A repeated pose must stay one, whatever the base's noise.
+            rows = first_showing(np.vstack(pose).T)
+            base = self._pose(table, "base_", placed)
+            pose = relative(Pose(*(tuple(np.array(part)[:, rows]) for part in base)), pose)
+        if not np.isfinite(np.vstack(pose)).all(axis=0).any():
+            raise ValueError(f"{table.source}: no row has a pose with a unit quaternion")
         return Log(
             self.knobs(table, only),
             self.rotations(table),
@@ -100,10 +109,11 @@ class Layout:
             np.transpose(pose.position) if placed else None,
             self.times(table),
             table.source,
+            table.rows,
         )
 
     def _knob(self, table: Table, knob: int) -> Array:
-        values, (column,) = table.select([getattr(self, KNOBS[knob])])
+        values, (column,) = self._select(table, KNOBS[knob])
         if (column.unit or self.knob_unit).casefold() not in STEPS:
             return self._read(table, KNOBS[knob], "knob_unit", "rad")[:, 0]
         if not self.knob_zero:
@@ -112,26 +122,47 @@ class Layout:
         return np.asarray(steps * math.tau / (self.steps_per_turn or NOMINAL_STEPS))
 
     def _pose(self, table: Table, prefix: str, placed: bool) -> Pose:
-        quaternions = table.select(self.columns(table, prefix + "orientation"))[0]
+        """The poses as one `Pose` of arrays, with NaN where the tracker gave none."""
+        quaternions = self._select(table, prefix + "orientation")[0]
         norms = np.linalg.norm(quaternions, axis=1)
-        if len(bad := np.flatnonzero(abs(norms - 1) > 0.05)):
+        norms[norms == 0] = np.nan
+        if norms[-1] < 1 - _NORM_ERROR:  # The file may end in the middle of a number.
+            norms[-1] = np.nan
+        if len(bad := np.flatnonzero(abs(norms - 1) > _NORM_ERROR)):
+            names = ", ".join(self.columns(table, prefix + "orientation"))
             raise ValueError(
-                f"{table.source}, data row {bad[0] + 1}: {quaternions[bad[0]].tolist()} is not a "
-                f"unit quaternion; there are {len(bad)} such rows"
+                f"{table.source}, row {table.rows[bad[0]]}, columns {names}: "
+                f"{quaternions[bad[0]].tolist()} is not a unit quaternion"
+                + (f" ({len(bad) - 1:,} more rows like it)" if len(bad) > 1 else "")
             )
         positions = np.zeros((len(table), 3))
         if placed:
             positions = self._read(table, prefix + "position", "length_unit", "m")
         return Pose(tuple(positions.T), tuple(quaternions.T / norms))
 
+    def _select(self, table: Table, part: str) -> tuple[Array, tuple[Variable, ...]]:
+        """A part's columns as written. Only a pose may have missing values, which become NaN."""
+        names, gaps = self.columns(table, part), part.endswith(("orientation", "position"))
+        values, columns = table.select(names, gaps)
+        marked = abs(values) > _MARKER
+        if marked.any() and not gaps:
+            row = int(marked.argmax())
+            raise ValueError(f"{table.place(row, names[0])}: {values[row, 0]:g} is no reading")
+        return np.where(marked, np.nan, values), columns
+
     def _read(self, table: Table, part: str, option: str, wanted: str) -> Array:
-        values, columns = table.select(self.columns(table, part))
+        values, columns = self._select(table, part)
         units = [column.unit or getattr(self, option) for column in columns]
-        sizes = np.median(np.diff(values, axis=0)) if wanted == "s" and len(table) > 1 else values
-        if not all(units) and np.abs(sizes).max() > _LARGEST[wanted]:
+        sizes = values
+        if wanted == "s" and len(table) > 1:
+            sizes = np.median(np.diff(values, axis=0), keepdims=True)
+        if not all(units) and len(large := np.argwhere(abs(sizes) > _LARGEST[wanted])):
+            row, column = large[0]
             raise ValueError(
-                f"{table.source}: {columns[0].name} is too large to be in {wanted}; put its unit "
-                f"in the header, or give calibrate --{option.replace('_', '-')}"
+                f"{table.place(row, columns[column].name)}: "
+                f"{'a step of ' * (sizes is not values)}{sizes[row, column]:g} is too large to be "
+                f"in {wanted}. If the column is in another unit, put that in the header, or give "
+                f"calibrate --{option.replace('_', '-')}"
             )
         each = zip(columns, units, strict=True)
         factors = [table.factor(Variable(c.name, unit), Variable("", wanted)) for c, unit in each]

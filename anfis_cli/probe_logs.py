@@ -1,5 +1,7 @@
 """Running a probe file on tables."""
 
+import warnings
+
 import numpy as np
 
 from anfis_cli.probe_layout import KNOBS, Layout
@@ -21,8 +23,12 @@ def predict(file: ProbeFile, table: Table) -> Array:
 
 def score(file: ProbeFile, table: Table) -> dict[str, float | None]:
     """How far the predictions are from the table's poses; see `score_log`."""
+    table = table.without_cut_line()
     layout, only = _layout(file, table)
-    return score_log(file, layout.log(table, only))
+    log = layout.log(table, only)
+    for note in log.notes():
+        warnings.warn(note, stacklevel=1)
+    return score_log(file, log)
 
 
 def _layout(file: ProbeFile, table: Table) -> tuple[Layout, int | None]:
@@ -40,5 +46,6 @@ def _layout(file: ProbeFile, table: Table) -> tuple[Layout, int | None]:
             f"{table.source}: with no poses, {layout.flexion_knob!r} could be either knob; "
             f"give the knob in rad, in a column named {' or '.join(KNOBS)}"
         )
-    flexion, lateral = np.ptp(layout.log(table, 0).bends(file.mounting), axis=0)
+    bends = layout.log(table, 0).bends(file.mounting)
+    flexion, lateral = np.nanmax(bends, axis=0) - np.nanmin(bends, axis=0)
     return layout, int(lateral > flexion)

@@ -21,9 +21,10 @@ def calibration_figure(file: ProbeFile, logs: Sequence[Log]) -> Figure:
         loops.set(title=f"{KNOBS[knob]} knob", ylabel="bend [°]")
         errors.set(xlabel="knob [nominal °]" if file.unusable else "knob [°]", ylabel="error [°]")
         for number, log in enumerate(log for log in logs if knob in log.turned):
-            bends = log.bends(file.mounting)[:, knob]
-            modelled = predict_bends(file, log.knobs, log.time)[:, knob]
-            curves = [log.knobs[:, knob], bends, straight_line(log.knobs[:, knob], bends), modelled]
+            rows = log.dropouts.tracked
+            values, bends = log.knobs[rows, knob], log.bends(file.mounting)[rows, knob]
+            modelled = predict_bends(file, log.knobs, log.time)[rows, knob]
+            curves = [values, bends, straight_line(values, bends), modelled]
             x, tracked, before, after = np.degrees(curves)[:, :: 1 + len(bends) // MOST_POINTS]
             loops.plot(x, tracked, color="0.7", linewidth=2.5, label="tracked")
             for curve, color, label in (

@@ -15,7 +15,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from anfis_cli import figures, tables
+from anfis_cli import figures, series, tables
 from anfis_cli.probe_layout import KNOBS, STEPS, Layout
 from anfis_cli.probe_plots import calibration_figure
 from tee_ik_node.calibration.fit import calibrate, score_log
@@ -103,7 +103,11 @@ def run(args: argparse.Namespace) -> None:
 
 def _read(args: argparse.Namespace) -> tuple[Layout, list[Log]]:
     sources = list(dict.fromkeys(map(_file, args.logs)))
-    found = [(t, sources.index(_file(log))) for log in args.logs for t in tables.read_tables([log])]
+    found = [
+        (table.without_cut_line(), sources.index(_file(log)))
+        for log in args.logs
+        for table in tables.read_tables([log])
+    ]
     layout = _layout(args, [table for table, _ in found])
     shared = layout.flexion_knob == layout.lateral_knob
     if shared and len(found) == 2:
@@ -123,6 +127,8 @@ def _read(args: argparse.Namespace) -> tuple[Layout, list[Log]]:
 def _layout(args: argparse.Namespace, found: Sequence[tables.Table]) -> Layout:
     """The options, with the usual columns that these tables have and the units that they state."""
     options = vars(args) | {knob: getattr(args, knob) or args.knob for knob in KNOBS}
+    if args.time is None:
+        options["time"] = series.time_column(found[0]) or None
     given = {f.name: options[f.name] for f in fields(Layout) if options.get(f.name) is not None}
     layout = Layout(**given)
     if not all(map(math.isfinite, (layout.steps_per_turn, *layout.knob_zero))):
@@ -135,7 +141,7 @@ def _layout(args: argparse.Namespace, found: Sequence[tables.Table]) -> Layout:
         if not present:
             changes[part] = ""
             continue
-        unit = present[0].select(layout.columns(present[0], part))[1][0].unit
+        unit = present[0].select(layout.columns(present[0], part), gaps=True)[1][0].unit
         option = next(option for option, parts in _UNIT_OF.items() if part in parts)
         changes[option] = changes.get(option) or given.get(option) or unit
     if args.steps_per_turn or args.knob_zero:
@@ -157,12 +163,12 @@ def _file(log: str) -> Path:
 
 def _report(file: ProbeFile, logs: Sequence[Log]) -> list[str]:
     flexion, lateral = map(math.degrees, file.knobs.backlash)
-    sensor = file.mounting.sensor
+    sensor, delay = file.mounting.sensor, round(1000 * file.mounting.delay)
     lines = [
         f"Backlash: {flexion:.1f}° of flexion, {lateral:.1f}° of lateral bend.",
         f"Tracker: turned {math.degrees(math.hypot(*to_rotvec(sensor.orientation))):.1f}° and "
         f"shifted {1000 * math.hypot(*sensor.position):.1f} mm from the tip"
-        + (f", {1000 * file.mounting.delay:.0f} ms late." if file.mounting.delay else "."),
+        + (f", {abs(delay)} ms {'late' if delay > 0 else 'early'}." if delay else "."),
         *(f"Measured {name}: {1000 * file.lengths[name]:.1f} mm." for name in file.measured),
     ]
     for log in logs:

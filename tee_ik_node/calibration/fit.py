@@ -20,6 +20,7 @@ FEWEST_REVERSALS = 10
 INNER = (0.1, 0.9)  # The part of a knob's travel in which a reversal shows a minor loop.
 UPSIDE_DOWN = -0.95  # Cosine between the shaft and z.
 MOST_TWIST = math.radians(3)
+NOTABLE_LAG = 0.005  # [s]
 
 
 def calibrate(
@@ -35,10 +36,16 @@ def calibrate(
             raise ValueError(
                 f"{log.source} needs a knob that moves, and {FEWEST_ROWS} rows or more"
             )
+        if (count := len(np.unique(log.dropouts.origins))) < FEWEST_ROWS:
+            raise ValueError(
+                f"{log.source} needs {FEWEST_ROWS} poses that are neither missing nor repeated, "
+                f"and has {count}; check the columns and the tracker"
+            )
     timed = all(log.time is not None for log in logs)
     if not timed:
         logs = [dataclasses.replace(log, time=None) for log in logs]
-    mounting, lengths, measured, twist = fit_placement(logs, probe)
+    tracked = [log.take(log.dropouts.origins) for log in logs]
+    mounting, lengths, measured, twist = fit_placement(tracked, probe)
     ideal = [
         Cable.ideal(limits, gain)
         for limits, gain in (
@@ -48,15 +55,29 @@ def calibrate(
     ]
     fit = KnobFit(logs, [log.bends(mounting) for log in logs], ideal)
     knobs = fit.solve(progress)
-    if timed and fit.delay > LONGEST_DELAY:
+    ages = np.concatenate([log.ages for log in logs])
+    delay = fit.delay + float(ages.mean())
+    if timed and abs(delay) >= LONGEST_DELAY:
         raise ValueError(
-            f"the poses seem {fit.delay:.1f} s late; check the unit of the time column"
+            f"the poses seem {abs(delay):.1f} s {'late' if delay > 0 else 'early'}; "
+            "check the unit of the time column"
         )
-    mounting = dataclasses.replace(mounting, delay=fit.delay if timed else 0.0)
-    late_rows = 0.0 if timed else fit.delay / ROW
+    mounting = dataclasses.replace(mounting, delay=max(delay, 0.0) if timed else 0.0)
+    late_rows = 0.0 if timed else delay / ROW
     file = ProbeFile(knobs, mounting, lengths, measured, late_rows, fit.idle_offsets)
 
-    notes = [note for knob in (0, 1) if (note := _note_on_knob(logs, knob))]
+    notes = [note for log in logs for note in log.notes()]
+    if held := np.count_nonzero(ages):
+        notes.append(
+            f"In {held:,} rows the pose repeats briefly, as when the tracker is slower than the "
+            "log. It is fitted to the joints of its first row, and the reported errors count all."
+        )
+    if timed and delay < -NOTABLE_LAG:
+        notes.append(
+            f"The joints are logged {-1000 * delay:.0f} ms later than the poses. The fit allows "
+            "for that."
+        )
+    notes += [note for knob in (0, 1) if (note := _note_on_knob(logs, knob))]
     notes += [
         f"The logs do not determine {name} ({symbol}): it stays at {1000 * lengths[name]:g} mm."
         for name, symbol in zip(LENGTHS, ("L_f", "L_u"), strict=True)
@@ -100,28 +121,29 @@ def predict_poses(
 
 
 def score_log(file: ProbeFile, log: Log) -> dict[str, float | None]:
-    """Errors in free run. Bends count along the knobs that move in the log.
+    """Errors in free run. Bends count along the knobs that move in the log. Dropouts do not.
 
     The history at a log's start is unknown, so the bend is also scored from the row by which each
     of those knobs has reversed. The best straight lines through this very log are the baseline.
     """
-    knobs = log.turned or [0, 1]
-    tracked = log.bends(file.mounting)
-    errors = np.linalg.norm((predict_bends(file, log.knobs, log.time) - tracked)[:, knobs], axis=1)
-    lines = [
-        straight_line(log.knobs[:, knob], tracked[:, knob]) - tracked[:, knob] for knob in knobs
-    ]
-    known = max([*log.reversals(knob), len(errors)][0] for knob in knobs)
+    knobs, rows = log.turned or [0, 1], log.dropouts.tracked
+    if not len(rows):
+        raise ValueError(f"{log.source} has no poses to score on; check the tracker")
+    tracked = log.bends(file.mounting)[rows]
+    predicted = predict_bends(file, log.knobs, log.time)[rows]
+    errors = np.linalg.norm((predicted - tracked)[:, knobs], axis=1)
+    lines = [straight_line(log.knobs[rows, k], tracked[:, k]) - tracked[:, k] for k in knobs]
+    known = max([*log.reversals(knob), len(log.knobs)][0] for knob in knobs)
     position, orientation = predict_poses(file, log.knobs, log.rotation, log.time)
-    angles = angle_between(orientation, log.poses.orientation, ARRAYS)
-    offsets = np.linalg.norm(np.subtract(position, log.poses.position), axis=0)
+    angles = angle_between(orientation, log.poses.orientation, ARRAYS)[rows]
+    offsets = np.linalg.norm(np.subtract(position, log.poses.position), axis=0)[rows]
     return {
         "samples": len(errors),
         "orientation_rms_deg": _rms(np.degrees(angles)),
         "orientation_max_deg": math.degrees(angles.max()),
         "position_rms_mm": None if log.positions is None else _rms(1000 * offsets),
         "bend_rms_deg": _rms(np.degrees(errors)),
-        "bend_after_reversal_rms_deg": _rms(np.degrees(errors[known:])),
+        "bend_after_reversal_rms_deg": _rms(np.degrees(errors[rows >= known])),
         "straight_line_rms_deg": _rms(np.degrees(np.linalg.norm(lines, axis=0))),
     }
 

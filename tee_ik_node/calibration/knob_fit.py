@@ -36,7 +36,7 @@ class KnobFit:
     def __init__(self, logs: Sequence[Log], bends: Sequence[Array], ideal: Sequence[Cable]) -> None:
         self._logs, self._bends, self._ideal = logs, bends, ideal
         self._knobs = {k: self._first_guess(k) for k in (0, 1) if any(k in g.turned for g in logs)}
-        every = 1 + sum(len(log.knobs) for log in logs) // SAMPLES
+        every = 1 + sum(len(log.dropouts.origins) for log in logs) // SAMPLES
         self._rows = [self._known_rows(*each)[::every] for each in zip(logs, bends, strict=True)]
         self._idle = [(i, k) for i, log in enumerate(logs) for k in (0, 1) if k not in log.turned]
         edges = np.cumsum([0, *(len(knob.start) for knob in self._knobs.values())]).tolist()
@@ -45,13 +45,13 @@ class KnobFit:
         rest = 2 * len(POWERS) + len(self._idle)
         knobs = self._knobs.values()
         self._values = np.concatenate([*(knob.start for knob in knobs), np.zeros(rest + 1)])
-        self._lower = np.concatenate([*(knob.lower for knob in knobs), np.full(rest, FREE), [0]])
+        self._lower = np.concatenate([*(knob.lower for knob in knobs), np.full(rest + 1, FREE)])
         self._prior, self._target = self._priors()
         self.outliers = 0.0
 
     @property
     def delay(self) -> float:
-        """How late the tracker's poses are, on the logs' clocks."""
+        """How late a new pose is, on the logs' clocks; negative if the knobs are later."""
         return float(self._values[-1])
 
     @property
@@ -82,7 +82,9 @@ class KnobFit:
                 values = log.knobs[:, knob]
                 tremor = 0.01 * np.ptp(values)
                 direction = (values - play(values, [tremor])[:, 0]) / tremor
-                columns.append(np.array([values, bends[:, knob], direction]))
+                columns.append(
+                    np.array([values, bends[:, knob], direction])[:, log.dropouts.origins]
+                )
         knobs, bent, direction = np.hstack(columns)
         if (
             len(np.unique(knobs)) < 20
@@ -98,11 +100,12 @@ class KnobFit:
 
     def _known_rows(self, log: Log, bends: Array) -> Array:
         """The rows after each knob has crossed its backlash, which wipes out the unknown start."""
-        travel = np.maximum.accumulate(bends) - np.minimum.accumulate(bends)
+        rows = log.dropouts.origins
+        travel = np.maximum.accumulate(bends[rows]) - np.minimum.accumulate(bends[rows])
         known = np.all([travel[:, k] > self._knobs[k].half_width for k in log.turned], axis=0)
         if known.sum() < 20:
             raise ValueError(f"{log.source}: the knobs hardly get out of their backlash")
-        return np.flatnonzero(known)
+        return np.asarray(rows[known])
 
     def _priors(self) -> tuple[Array, Array]:
         unknowns = np.eye(len(self._values))

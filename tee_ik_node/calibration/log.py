@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tee_ik_node.calibration.dropouts import Dropouts
 from tee_ik_node.forward import twist_and_swing
 from tee_ik_node.geometry import ARRAYS, Pose
 from tee_ik_node.mounting import Mounting
@@ -25,9 +26,10 @@ class Log:
     Attributes:
         knobs: Flexion and lateral knob (n, 2) [rad].
         rotation: The handle's rotation (n,) [rad].
-        orientations: Tracked unit quaternions (n, 4).
+        orientations: Tracked unit quaternions (n, 4); NaN where the tracker gave none.
         positions: Tracked positions (n, 3) [m], if there are any.
         time: (n,) [s], never decreasing, if the log has a clock.
+        numbers: What messages call the rows (n,), if not 1 to n.
     """
 
     knobs: Array
@@ -36,6 +38,7 @@ class Log:
     positions: Array | None = None
     time: Array | None = None
     source: str = "the log"
+    numbers: Array | None = None
 
     @property
     def poses(self) -> Pose:
@@ -52,6 +55,36 @@ class Log:
     def turned(self) -> list[int]:
         """Which knobs move in this log."""
         return turned(self.knobs)
+
+    @cached_property
+    def dropouts(self) -> Dropouts:
+        """Which rows have a pose to go by. The joints count in all of them."""
+        joints = np.column_stack([self.knobs, self.rotation])
+        return Dropouts(np.vstack(self.poses).T, joints)
+
+    @cached_property
+    def ages(self) -> Array:
+        """How long the pose of each tracked row has stood [s]: zero unless the tracker is slow."""
+        return np.asarray(self.clock[self.dropouts.tracked] - self.clock[self.dropouts.origins])
+
+    def take(self, rows: Array) -> "Log":
+        """Some rows, at their times. The knobs' history does not survive that."""
+        positions = None if self.positions is None else self.positions[rows]
+        parts = self.knobs[rows], self.rotation[rows], self.orientations[rows]
+        return Log(*parts, positions, self.clock[rows], self.source)
+
+    def notes(self) -> list[str]:
+        """Sentences on the dropouts, which neither a fit nor a score counts."""
+        numbers = np.arange(len(self.knobs)) + 1 if self.numbers is None else self.numbers
+        return [
+            f"{self.source}: the pose {fault} in {len(rows):,} of {len(numbers):,} rows, first in "
+            f"row {numbers[rows[0]]}. Only the knobs of those rows are used."
+            for rows, fault in (
+                (self.dropouts.missing, "is missing"),
+                (self.dropouts.stalled, "stays exactly the same while the joints move"),
+            )
+            if len(rows)
+        ]
 
     def bends(self, mounting: Mounting) -> Array:
         """The tracked bends (n, 2) [rad]."""

@@ -1,5 +1,6 @@
 """tee_record_node: streams the calibration motion to the command node, logs it, and exits."""
 
+import math
 from dataclasses import dataclass, field
 
 from anfis_suite.msg import OperatingState
@@ -7,11 +8,13 @@ from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import JointState
 
 from anfis_ros.node import LATCHED, RELIABLE, STREAM, SuiteNode
+from anfis_ros.parameters import SIM_TIME
 from anfis_ros.recorder import CsvLog
 from anfis_ros.settings import Settings, setting
 from anfis_ros.start import Finished
 from anfis_ros.state import State
 from tee_ik_node.calibration.motion import DURATION, CalibrationMotion
+from tee_ik_node.calibration.pairing import Pairing
 from tee_ik_node.nodes.frames import Frames
 from tee_ik_node.nodes.readings import named_joints, tracked_pose
 from tee_ik_node.probe import JOINTS, OMNIPLANE, ROTATION, Probe
@@ -20,6 +23,8 @@ TURNED = slice(ROTATION, OMNIPLANE)
 COLUMNS = ("time", *JOINTS[TURNED], "qx", "qy", "qz", "qw", "x", "y", "z")
 RATE = 50.0  # [Hz]
 TRACKER_PATIENCE = 5.0  # [s]
+DROPOUT = 0.25  # [s] with no pose, after which the joints are logged without one.
+NO_POSE = (math.nan,) * 7
 
 
 @dataclass(frozen=True)
@@ -39,23 +44,25 @@ class RecordNode(SuiteNode[RecordSettings]):
         # The drive's own reports are fresher, but it may not have every joint.
         self._driven: dict[int, float] = {}
         self._measured: dict[int, float] = {}
+        self._pairing = Pairing(range(ROTATION, OMNIPLANE))
+        # `now` moves only at each tick, which is too coarse to time a message by.
+        simulated_time = self.get_parameter(SIM_TIME).value
+        self._stopwatch = self.get_clock() if simulated_time else self.steady_clock
+        self._latest = self._first_row = 0.0
         self._state = OperatingState()
         self._tracked: float | None = None
         self._motion: CalibrationMotion | None = None
         self._began = 0.0
         self._setpoints = self.create_publisher(JointState, "servo_jp", RELIABLE)
         self.subscribe(OperatingState, "operating_state", self._note_state, LATCHED)
-        self.subscribe(
-            JointState, "measured_js", lambda m: self._measured.update(named_joints(m)), STREAM
-        )
-        self.subscribe(
-            JointState, "drive_states", lambda m: self._driven.update(named_joints(m)), STREAM
-        )
+        self.subscribe(JointState, "measured_js", self._note_measured, STREAM)
+        self.subscribe(JointState, "drive_states", self._note_driven, STREAM)
         self.subscribe(PoseStamped, "tracker_pose", self._record, STREAM)
         self._simulated = False
         self.loop(RATE, self._step)
 
     def wind_down(self) -> None:
+        self._write(math.inf)
         self._log.close()
         if self._log.rows:
             path, rows = self._log.path, self._log.rows
@@ -69,6 +76,24 @@ class RecordNode(SuiteNode[RecordSettings]):
         self._simulated |= any(drive.node_name == "tee_sim_node" for drive in drives)
         self._state = message
 
+    def _note_measured(self, message: JointState) -> None:
+        self._measured.update(joints := named_joints(message))
+        undriven = {joint: value for joint, value in joints.items() if joint not in self._driven}
+        self._pairing.report(self._arrival(), undriven)
+
+    def _note_driven(self, message: JointState) -> None:
+        self._driven.update(joints := named_joints(message))
+        self._pairing.report(self._arrival(), joints)
+
+    def _arrival(self) -> float:
+        """The present time [s]. Stamps would not do: each device may have its own clock."""
+        self._latest = max(self._latest, self._stopwatch.now().nanoseconds * 1e-9)
+        return self._latest
+
+    def _write(self, now: float) -> None:
+        for time, *values in self._pairing.rows(now):
+            self._log.append([time - self._first_row, *values])
+
     @property
     def _joints(self) -> list[float]:
         return [value for _, value in sorted((self._measured | self._driven).items())]
@@ -78,7 +103,7 @@ class RecordNode(SuiteNode[RecordSettings]):
             position, orientation = tracked_pose(message, self._frames, self.settings.probe, joints)
             self._tracked = self.now
             if self._motion:
-                self._log.append([self.now - self._began, *joints[TURNED], *orientation, *position])
+                self._pairing.observe(self._arrival(), (*orientation, *position))
 
     def _step(self, now: float, dt: float) -> None:
         obstacle = self._obstacle(now)
@@ -93,10 +118,13 @@ class RecordNode(SuiteNode[RecordSettings]):
             self._motion = CalibrationMotion(
                 settings.probe, start, settings.duration, settings.seed
             )
-            self._began = now
+            self._began, self._first_row = now, self._arrival()
             self.get_logger().info(f"recording {self._motion.duration:.0f} s to {self._log.path}")
         setpoint = JointState(name=list(JOINTS[TURNED]), position=self._motion(now - self._began))
         self._setpoints.publish(setpoint)
+        if self._tracked is not None and now - self._tracked > DROPOUT:
+            self._pairing.observe(self._arrival(), NO_POSE)
+        self._write(self._arrival())
         if now - self._began > self._motion.duration:
             raise Finished
 
