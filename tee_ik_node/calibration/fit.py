@@ -87,8 +87,8 @@ def calibrate(
         notes.append("The knobs never move together, so their effects are taken to add up.")
     if fit.outliers:
         notes.append(
-            f"{fit.outliers:.1%} of the poses were far from the rest and were left out of the "
-            "fit. The reported errors still count them."
+            f"{100 * fit.outliers:.2g}% of the poses were far from the rest and were left out of "
+            "the fit. The reported errors still count them."
         )
     if rotate(mounting.base.orientation, (0.0, 0.0, 1.0))[2] < UPSIDE_DOWN:
         notes.append(
