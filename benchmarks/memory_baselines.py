@@ -2,7 +2,6 @@
 
 The error is the mean, over unseen recordings and outputs, of the RMSE in free run over the
 recording's range. The recordings are other people's; see docs/figures.md for their sources.
-
 """
 
 from pathlib import Path
@@ -16,23 +15,22 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "hysteresis"
 HOLD, SWEEP = 4.0, 0.6  # [s] per row
 
 
-def festo(data, from_zero=True):
-    """The random holds and the sweep. The muscle was at 0 V before the first hold."""
+def festo(data):
+    """The random holds and the sweep."""
     holds = read_table(data / "festo_dmsp10/random_steps_hold_points.csv").select("2,3")[0]
     sweep = read_table(data / "festo_dmsp10/sweep_0p10v_600ms_two_cycles.csv").select("1,2")[0]
-    holds = np.vstack([np.zeros((int(from_zero), 2)), holds])
     return [
         Recording(*x.T, step * np.arange(len(x))) for x, step in ((holds, HOLD), (sweep, SWEEP))
     ]
 
 
-def later_holds(data, from_zero=True):
-    holds, _ = festo(data, from_zero)
+def later_holds(data):
+    holds, _ = festo(data)
     yield [holds.head(len(holds) - 100)], [holds], len(holds) - 100
 
 
-def sweep(data, from_zero=True):
-    holds, unseen = festo(data, from_zero)
+def sweep(data):
+    holds, unseen = festo(data)
     yield [holds], [unseen], 0
 
 
@@ -97,8 +95,6 @@ def main():
         gains.append(paper / ours)
         print(f"{name:<40}{ours:>8.4f}{1.05 * best:>8.4f}{paper:>10.3f}", flush=True)
     print(f"Geometric mean: {np.exp(np.log(gains).mean()):.2f} times better (target 2, aim 2.5)")
-    first, second = (error(splits(DATA, from_zero=False)) for splits in (later_holds, sweep))
-    print(f"The Festo rows when not told of the start from 0 V: {first:.4f} and {second:.4f}")
 
 
 if __name__ == "__main__":

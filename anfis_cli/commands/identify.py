@@ -15,6 +15,7 @@ from tqdm import tqdm
 from anfis_cli import figures, series, series_plots, tables
 from anfis_cli.model_path import model_path
 from anfis_core.memory import MemoryModel, Recording, SeriesModel, identify, identify_rate_model
+from anfis_core.memory.glitches import mended
 
 _FITTED = 0.8
 _POOR = 0.1  # held-out error over the output's range
@@ -73,8 +74,8 @@ def _prepare(
         raise ValueError(f"column {both.pop()!r} cannot be both an input and an output")
     clock = series.find_clock(parts[0], args.time, args.rate)
     logs = [
-        Recording(table.values(inputs), table.values(outputs), series.read_time(table, clock))
-        for table in parts
+        mended(Recording(part.values(inputs), part.values(outputs), series.read_time(part, clock)))
+        for part in parts
     ]
     if args.model == "paper":
         return logs, lambda some, _: identify_rate_model(some, inputs, outputs, clock)

@@ -10,6 +10,7 @@ from anfis_core.arrays import Array, Indices, subset
 from anfis_core.memory.channel import Channel
 from anfis_core.memory.operators import decay
 from anfis_core.memory.recording import Recording, scaled
+from anfis_core.memory.start import Start
 from anfis_core.variables import Variable
 
 _FOLDS, _STRETCHES = 5, 10
@@ -26,12 +27,12 @@ class Noise:
     """What errors are expected besides white noise. Least squares is generalised to suit.
 
     Attributes:
-        unsettled: A log begins with a decaying transient, as the plant was not at rest.
+        start: With an unknown one, the first rows are left out and a decaying transient follows.
         slow: Errors that last longer than this [s] count for less; 0 for none. Neighbouring rows
             share them, and feedback removes them, whereas a wrong slope costs accuracy.
     """
 
-    unsettled: bool = False
+    start: Start = Start.AT_REST
     slow: float = 0.0
 
 
@@ -64,14 +65,16 @@ class Dataset:
     ) -> None:
         total, first = sum(map(len, recordings)), 0
         self._logs = []
+        unknown = noise.start is Start.UNKNOWN
         for recording in recordings:
             size = len(recording)
-            rows = subset(size, -(-size * most // total))
             time = np.arange(float(size)) if recording.time is None else recording.time
             signals = scaled(recording.inputs, inputs), scaled(recording.outputs, outputs)
+            skipped = noise.start.rows_skipped(signals[0])
+            rows = skipped + subset(size - skipped, -(-size * most // total))
             self._logs.append(_Log(*signals, time, rows, slice(first, first + len(rows))))
             first += len(rows)
-        self._transients = [_transients(log) for log in self._logs if noise.unsettled]
+        self._transients = [_transients(log) for log in self._logs if unknown]
         gaps = np.concatenate([np.diff(log.time[log.rows], prepend=-np.inf) for log in self._logs])
         self._kept = np.exp(-gaps / noise.slow) if noise.slow else None
         self._outputs = np.concatenate([log.outputs.T[log.rows] for log in self._logs])

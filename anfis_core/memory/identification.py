@@ -1,7 +1,6 @@
 """Learning a model with memory from logs."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import starmap
 
@@ -9,10 +8,12 @@ import numpy as np
 
 from anfis_core.memory.channel import Channel
 from anfis_core.memory.dataset import Dataset, Noise
+from anfis_core.memory.glitches import mended
 from anfis_core.memory.model import MemoryModel
 from anfis_core.memory.recording import Clock, Names, Recording, describe, gather, mean_period
 from anfis_core.memory.regression import FIRST_STRENGTHS, Validation
 from anfis_core.memory.search import Fit
+from anfis_core.memory.start import Start, start_of, with_unpowered_row
 from anfis_core.memory.structure import first_channel, layout, memory_states, without
 
 _FIRST_ROWS, _SEARCH_ROWS, _FINAL_ROWS = 3_000, 7_000, 20_000
@@ -32,23 +33,24 @@ def identify(
     """Learn an ANFIS with memory: its delays, lags, thresholds, creep times, size and rules.
 
     Args:
-        recordings: One log or several. Each starts at or near rest.
+        recordings: One log or several. Each is best begun at rest and unpowered.
         inputs: A name or a `Variable` (for its unit) for each input.
         outputs: The same for each output.
         clock: The logs' time column or rate, for the model to remember.
         rate_independent: Ignore time, and use play operators only. Implied by logs with no time.
         progress: Called with the share of the work that is done.
     """
-    logs = gather(recordings)
+    logs = list(map(mended, gather(recordings)))
     causes, effects = describe(logs, inputs, outputs)
     period = 0.0 if rate_independent or logs[0].time is None else mean_period(logs)
     moving = [variable.low < variable.high for variable in causes]
+    if (start := start_of(logs)) is not Start.AT_REST:
+        logs = [with_unpowered_row(log, period) for log in logs]
+        causes, _ = describe(logs, inputs, outputs)
     dataset = partial(Dataset, logs, causes, effects, period)
-    # With several logs, a transient that repeats is the plant's own, and the others average out.
-    noise = Noise(unsettled=len(logs) == 1 and not _starts_unpowered(logs[0]))
-    fit = _first_fit(dataset(_FIRST_ROWS, noise), moving, period)
+    fit = _first_fit(dataset(_FIRST_ROWS, Noise(start)), moving, period)
     progress(0.25)
-    noise = replace(noise, slow=_SLOW * max(map(_response, fit.channels)))
+    noise = Noise(start, slow=_SLOW * max(map(_response, fit.channels)))
     fit = _refine(_moved_to(fit, dataset(_SEARCH_ROWS, noise)))
     progress(0.5)
     fit = _refine(_resize(fit))
@@ -58,12 +60,6 @@ def identify(
     channels = tuple(starmap(fit.data.with_seen, enumerate(fit.channels)))
     bases = tuple(block.base for block in fit.blocks)
     return MemoryModel(causes, effects, clock or Clock(), period, channels, bases, fit.weights)
-
-
-def _starts_unpowered(log: Recording) -> bool:
-    """Only then is a plant likely to have been at rest for long."""
-    sizes = np.abs(log.inputs)
-    return bool(np.all(sizes[0] <= sizes.min(axis=0) + 0.05 * np.ptp(log.inputs, axis=0)))
 
 
 def _first_fit(data: Dataset, moving: list[bool], period: float) -> Fit:

@@ -9,6 +9,7 @@ import numpy as np
 
 from anfis_core.arrays import Array
 from anfis_core.memory.operators import decay
+from anfis_core.memory.glitches import mended
 from anfis_core.memory.recording import Clock, Names, Recording, describe, gather, mean_period
 from anfis_core.memory.series import SeriesModel, SeriesState
 from anfis_core.model import Model
@@ -92,7 +93,7 @@ def identify_rate_model(
 
     The least squares are regularised, as most of the grid sees no data. `check` selects the epoch.
     """
-    logs = gather(recordings)
+    logs = list(map(mended, gather(recordings)))
     causes, effects = describe(logs, inputs, outputs)
     period = mean_period(logs) if logs[0].time is not None else 0.0
     names = [variable.name for variable in causes]

@@ -114,8 +114,35 @@ def test_logs_that_each_move_one_input_are_learned_together():
 def test_sensor_glitches_do_not_bend_the_model():
     u = wander(0)
     y = backlash(u)
-    y[100::150] = 20.0
+    y[100::150] = y[::-1][100::150]
     assert error(identify(Recording(u, y)), Recording(wander(1), backlash(wander(1)))) < 0.01
+
+
+@pytest.mark.parametrize("role", ["input", "output"])
+def test_a_wild_value_is_named_and_sets_no_range(role):
+    columns = {"input": wander(0), "output": backlash(wander(0))}
+    clean = identify(Recording(*columns.values()))
+    columns[role][700:702] = 9999.0
+    with pytest.warns(UserWarning, match=f"{role} 1 .* 9999 at sample 701 and 1 more"):
+        model = identify(Recording(*columns.values()))
+    assert (model.inputs, model.outputs) == (clean.inputs, clean.outputs)
+    assert error(model, Recording(wander(1), backlash(wander(1)))) < 0.01
+
+
+def test_a_log_whose_first_row_is_already_a_step_is_as_good_as_one_from_rest():
+    def log(seed, rows_at_rest):
+        levels = np.random.default_rng(seed).uniform(0, 5e5, 40)
+        u = np.concatenate([np.zeros(rows_at_rest), np.repeat(levels, 100)])
+        return Recording(u, respond(Muscle(), u, 0.01), 0.01 * np.arange(len(u)))
+
+    stepped, rested = (error(identify(log(2, rows)), log(9, 100)) for rows in (0, 1))
+    assert stepped < 1.2 * rested
+
+
+def test_a_log_that_keeps_far_from_zero_keeps_its_range():
+    log = record("valve", 0, 6000)
+    cut = Recording(log.inputs[1500:], log.outputs[1500:], log.time[1500:])
+    assert identify(cut).inputs[0].low == cut.inputs.min() >= 4
 
 
 def test_a_constant_input_beside_a_moving_one_is_ignored():
