@@ -56,7 +56,8 @@ def grow_grid(data: Data, shapes: Sequence[str], width: float) -> Rules:
     most = np.array([max(2, len(np.unique(column)) // 2) for column in data.X.T])
     best = attempt((0,) * data.inputs, 1e-6)
     while best[2].misfit > 1e-8 * data.Y.size:
-        for stride in (1, 2, 4, 6):
+        # Coarse grids see nothing of a function that swings many times.
+        for stride in (1, 2, 4, 6) if any(best[1]) else (1, 2, 4, 6, 8, 9):
             trials = (
                 attempt(levels, min(best[2].ridge, 1e-4))
                 for levels in _finer(best[1], stride, most, data)

@@ -95,6 +95,12 @@ def test_few_noisy_samples_of_a_fast_wave_are_not_taken_for_noise():
     assert rmse(fit(x, np.sin(12 * x) + random.normal(0, 0.1, 60)), new, np.sin(12 * new)) < 0.2
 
 
+def test_a_wave_of_many_cycles_is_not_taken_for_a_constant():
+    random = np.random.default_rng(0)
+    x, new = random.uniform(0, 60, 1000), np.linspace(1, 59, 500)
+    assert rmse(fit(x, np.sin(x) + random.normal(0, 0.05, 1000)), new, np.sin(new)) < 0.03
+
+
 def test_rules_without_data_follow_the_trend_and_are_not_covered():
     angle = np.linspace(0, 2 * np.pi, 1000)
     ring = np.column_stack([np.cos(angle), np.sin(angle)])
