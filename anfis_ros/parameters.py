@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from rcl_interfaces.msg import (
@@ -14,11 +14,14 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from anfis_ros.executables import EXECUTABLES
 from anfis_ros.resources import locate
 from anfis_ros.settings import Rule, S
 
 SIM_TIME = "use_sim_time"
 RCLPY_PARAMETERS = (SIM_TIME, "start_type_description_service")
+OUR_GROUPS = ("", "probe", "muscle", "ros__parameters", *EXECUTABLES)
+NEAR_MISS = 0.9  # difflib's ratio
 
 
 def overrides(node: Node) -> dict[str, Any]:
@@ -35,7 +38,7 @@ def declare(node: Node, defaults: S) -> S:
     given = overrides(node)
     for name in given:
         node.undeclare_parameter(name)
-    settings = defaults.updated(_own(given, [name for name, _, _ in defaults.entries()]))
+    settings = defaults.updated(own(given, [name for name, _, _ in defaults.entries()]))
     for name, value, rule in settings.entries():
         plain = list(value) if isinstance(value, tuple) else value
         node.declare_parameter(name, plain, _descriptor(value, rule), ignore_override=True)
@@ -58,15 +61,37 @@ def watch(node: Node, apply: Callable[[dict[str, Any]], None]) -> None:
     node.add_on_set_parameters_callback(on_set)
 
 
-def _own(given: Mapping[str, Any], known: list[str]) -> dict[str, Any]:
-    """Leave out other nodes' parameters, which a shared file holds, but refuse a misspelling."""
+def own(given: Mapping[str, Any], known: list[str]) -> dict[str, Any]:
+    """Leave out other nodes' parameters, which a shared file holds.
+
+    One of `known` that is misspelt or in the wrong group raises ValueError.
+    """
     groups = {name.partition(".")[0] for name in known}
-    for name in given.keys() - known:
-        close = difflib.get_close_matches(name, known, n=1, cutoff=0.9)
+    for name in sorted(given.keys() - known):
+        if meant := _misplaced(name, given, known):
+            raise ValueError(
+                f"there is no parameter {name}; write it as {meant} or, if it is another "
+                "node's, put it under that node's name"
+            )
+        close = difflib.get_close_matches(name, known, n=1, cutoff=NEAR_MISS)
         if close or name.partition(".")[0] in groups:
             hint = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
             raise ValueError(f"there is no parameter {name}; the nearest is {hint}")
     return {name: value for name, value in given.items() if name in known}
+
+
+def _misplaced(name: str, given: Iterable[str], known: list[str]) -> str:
+    """The known parameter that `name` puts in another group; or ""."""
+    by_leaf = {each.rpartition(".")[2]: each for each in known}
+    group, _, leaf = name.rpartition(".")
+    if group.rpartition(".")[2] not in OUR_GROUPS:
+        # Any node may have a `camera.rate`, and a group with names of its own is another node's.
+        leaves = {each.rpartition(".")[2] for each in given if each.startswith(f"{group}.")}
+        if "_" not in leaf or leaves - by_leaf.keys():
+            return ""
+    close = difflib.get_close_matches(leaf, by_leaf, n=1, cutoff=NEAR_MISS)
+    meant = by_leaf[close[0]] if close else ""
+    return meant if meant.rpartition(".")[0] != group else ""
 
 
 def _descriptor(value: Any, rule: Rule) -> ParameterDescriptor:

@@ -1,4 +1,6 @@
+import importlib
 import signal
+import typing
 
 import pytest
 
@@ -7,6 +9,7 @@ from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParameters
 from rclpy.parameter import Parameter
 
 from anfis_ros.executables import EXECUTABLES
+from anfis_ros.parameters import own
 
 
 @pytest.mark.parametrize(
@@ -16,6 +19,7 @@ from anfis_ros.executables import EXECUTABLES
         ("rate:=.nan", "rate must be"),
         ("hardware:=robot", "hardware must be"),
         ("max_pressur:=300000.0", "the nearest is max_pressure"),
+        ("muscle.max_pressure:=300000.0", "write it as max_pressure"),
         ("model:=/no/such/model.json", "/no/such/model.json"),
         ("rate:=[1, 2.5]", "rate:=[1, 2.5]"),
     ],
@@ -25,6 +29,41 @@ def test_a_bad_parameter_stops_the_start_with_its_name(ros, given, named):
     assert process.wait(60) == 1
     assert named in process.output
     assert "Traceback" not in process.output
+
+
+def names_of(executable):
+    pytest.importorskip("anfis_suite.msg")
+    module, _, name = EXECUTABLES[executable].partition(":")
+    node = getattr(importlib.import_module(module), name)
+    (settings,) = typing.get_args(node.__orig_bases__[0])
+    return [name for name, _, _ in settings().entries()]
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ("flexion_limits", "probe.flexion_limits"),
+        ("flexion_limit", "probe.flexion_limits"),
+        ("diameter", "probe.diameter"),
+        ("limits.max_speed", "probe.max_speed"),
+        ("tee.probe.diameter", "probe.diameter"),
+        ("probe.limits.flexion_limits", "probe.flexion_limits"),
+        ("probe.rate", "rate"),
+        ("tee_command_node.hardware", "hardware"),
+        ("safety.max_following_error", "max_following_error"),
+    ],
+)
+def test_a_parameter_in_the_wrong_group_is_refused_with_the_right_name(given, meant):
+    with pytest.raises(ValueError, match=f"no parameter {given}; write it as {meant} "):
+        own({given: 1}, names_of("tee_command_node"))
+
+
+@pytest.mark.parametrize("executable", EXECUTABLES)
+def test_other_nodes_parameters_in_a_shared_file_pass(executable):
+    shared = ["camera.rate", "base.max_speed", "base.wheel_radius", "robot_description"]
+    shared += [name for each in EXECUTABLES for name in names_of(each)]
+    known = names_of(executable)
+    assert own(dict.fromkeys(shared), known).keys() == set(known)
 
 
 def test_parameters_are_checked_at_run_time(ros):
