@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from tee_ik_node.geometry import checked_pose
 from tee_ik_node.hysteresis import CalibratedKnobs
 from tee_ik_node.knobs import IdealKnobs, KnobMap, Pair
 from tee_ik_node.mounting import Mounting
-from tee_ik_node.probe import Probe
+from tee_ik_node.probe import FLEXION, JOINTS, Probe, quantity
 
 KIND = "probe"
 LONGEST_DELAY = 1.0  # [s]
+AT_LIMIT = 1e-4  # [rad]
 LENGTHS = ("bending_length", "rigid_length")
 LIMITS = ("flexion_limits", "lateral_limits")
 
@@ -88,6 +89,20 @@ class ProbeFile:
             str(content["unusable"]),
             dict(content["layout"]),
         )
+
+
+def narrowed_limits(given: Probe, fitted: Probe, joints: Sequence[float]) -> str:
+    """A note on each limit at or behind `joints` that a probe file set; or ""."""
+    return "".join(
+        f". The {quantity(joint, limit)} limit of {JOINTS[joint]} is the end of the range that "
+        f"probe_file was calibrated over; calibrate further to reach the {quantity(joint, asked)} "
+        f"of probe.{name}"
+        for joint, name in enumerate(LIMITS, FLEXION)
+        for side, limit, asked in zip(
+            (-1, 1), getattr(fitted, name), getattr(given, name), strict=True
+        )
+        if limit != asked and side * (joints[joint] - limit) > -AT_LIMIT
+    )
 
 
 def load_probe(probe: Probe, path: str) -> tuple[Probe, KnobMap]:

@@ -8,7 +8,7 @@ from tee_ik_node.control.drive import Drive
 from tee_ik_node.control.motion import Motion
 from tee_ik_node.control.settings import ControlSettings
 from tee_ik_node.control.takeup import TakeUp
-from tee_ik_node.control.tasks import Goal, Homing, Stream, Task
+from tee_ik_node.control.tasks import Aim, Goal, Homing, Stream, Task
 from tee_ik_node.control.tracker import Tracker
 from tee_ik_node.geometry import Pose
 from tee_ik_node.kinematics import Kinematics
@@ -20,6 +20,7 @@ KNOBS = slice(FLEXION, OMNIPLANE)
 RESTING = 0.05  # A stream has finished, and not stalled, if it ends below this share of top speed
 NEAR = 0.05  # with the joints within this time [s] of it.
 SETTLING = 6  # A motion is over this many times the drive's lag after its commands stop.
+ELSEWHERE = math.radians(30)  # A lost tracker's correction is not taken to a goal this far off.
 
 
 class ProbeController:
@@ -68,6 +69,11 @@ class ProbeController:
         return self.kinematics.shape(self.motion.stop, self.planned)
 
     @property
+    def resting_shape(self) -> Joints:
+        """The same, corrected by the tracker."""
+        return tuple([a + b for a, b in zip(self.planned_shape, self.tracker.offset, strict=True)])
+
+    @property
     def located(self) -> bool:
         """Whether `joints` is more than an assumption about a drive that has not reported yet."""
         return self._mock or self._located
@@ -90,6 +96,16 @@ class ProbeController:
     def is_bent(self, shape: Sequence[float]) -> bool:
         return math.hypot(*shape[KNOBS]) > self.probe.insertion_bend_limit
 
+    def shape_of(self, task: Task, position: Sequence[float]) -> Sequence[float]:
+        """The shape that one of a task's positions stands for."""
+        return position if task.bends else self.kinematics.shape(position, self.planned)
+
+    def joints_for(self, shape: Sequence[float]) -> Joints:
+        """The joints at which a goal for `shape` would end, by the present correction."""
+        take_up = TakeUp(self.kinematics.knob_map, self.motion, self.settings.reversal_band, None)
+        aim = take_up.joints(self.now, self._corrected(Aim(shape)), self.planned, 0.0, 1.0)
+        return self.probe.clip(aim.position)
+
     def configure(self, settings: ControlSettings) -> None:
         """Take up new values of the live settings."""
         self.settings = self.drive.settings = self.tracker.settings = settings
@@ -97,7 +113,7 @@ class ProbeController:
     def start(self, task: Task) -> None:
         """Replace the task, or raise ValueError if the controller is not enabled."""
         self.operation.require_enabled()
-        if not self.tracker.is_live(self.now):
+        if not self.tracker.is_live(self.now) and self._starts_afresh(task):
             self.tracker.forget()
         if task is not self.task:
             self._begin(task)
@@ -118,6 +134,8 @@ class ProbeController:
             self.operation.request("enable")
         if self._commanding and not self._releasing:
             self._release(self.drive.judge(self.now, self.motion.position, self.motion.velocity))
+            if self.tracker.is_live(self.now):
+                self._note_shortfall()
 
     def observe_tracker(self, pose: Pose) -> None:
         """Take a tracked pose. An implausible one raises ValueError."""
@@ -148,14 +166,25 @@ class ProbeController:
             knob_map, self.motion, band, task if isinstance(task, Stream) else None
         )
 
+    def _starts_afresh(self, task: Task) -> bool:
+        """Whether a lost tracker's correction can go, with no motion that was not asked for."""
+        if not isinstance(task, Goal):
+            return False
+        there, here = self.shape_of(task, task.positions[-1]), self.resting_shape
+        turn = math.dist(there[ROTATION:OMNIPLANE], here[ROTATION:OMNIPLANE])
+        return isinstance(task, Homing) or turn > ELSEWHERE
+
+    def _corrected(self, aim: Aim) -> Aim:
+        each = zip(aim.position, self.tracker.offset, strict=True)
+        return aim._replace(position=[value - error for value, error in each])
+
     def _advance(self, dt: float) -> None:
         if isinstance(stream := self.task, Stream):
             self._watch(stream)
         task = self.task
         aim = wanted = task.aim(self.now)
         if task.bends:
-            each = zip(aim.position, self.tracker.correction, strict=True)
-            aim = aim._replace(position=[value - error for value, error in each])
+            aim = self._corrected(aim)
             tracked = self.tracker.is_live(self.now)
             creep = -math.expm1(-dt / self.settings.tracker_smoothing) if tracked else 1.0
             aim = self._take_up.joints(self.now, aim, self.planned, self.drive.lag, creep)
@@ -185,8 +214,7 @@ class ProbeController:
         insertion, task = self.motion.axes[INSERTION], self.task
         if insertion.is_at(wanted[INSERTION]):
             return []
-        shape = wanted if task.bends else self.kinematics.shape(wanted, self.planned)
-        bent, bending = self.bent, self.is_bent(shape)
+        bent, bending = self.bent, self.is_bent(self.shape_of(task, wanted))
         if isinstance(task, Goal) and bending and not bent:
             return [FLEXION, LATERAL]  # A goal inserts first. A stream's bend cannot wait.
         if bending and self.now >= task.end:
@@ -208,6 +236,15 @@ class ProbeController:
             self.joints = joints
             self.history = self.kinematics.knob_map.advance(joints[KNOBS], self.history)
             self._modelled = self.kinematics.shape(joints, self.history)
+
+    def _note_shortfall(self) -> None:
+        """Compare the drive's report, less its lag, with the commands."""
+        commanded, shape = self.motion.position, self.kinematics.shape
+        each = zip(self.drive.joints(commanded), self.motion.velocity, strict=True)
+        caught_up = [position + self.drive.lag * velocity for position, velocity in each]
+        self.tracker.shortfall.note(
+            shape(commanded, self.planned), shape(caught_up, self.history), self.drive.behind
+        )
 
     def _release(self, fault: str) -> None:
         """On a fault of the drive, brake and then leave it to hold where it is."""

@@ -4,12 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 
 from tee_ik_node.control.settings import ControlSettings
-from tee_ik_node.probe import JOINTS, Joints, Probe, joint_indices, quantity
+from tee_ik_node.probe import JOINTS, OMNIPLANE, ROTATION, Joints, Probe, joint_indices, quantity
+from tee_ik_node.probe_file import narrowed_limits
 
 FROZEN = 0.25  # Travel with no change in the reading, as a share of the following error's limit.
 AT_LIMIT = 0.1  # Likewise: how far past a limit a joint may be found, and still be enabled.
 LAG_MEMORY = 0.998  # Per report in motion.
 LONGEST_LAG = 0.1  # [s]
+LAG_DOUBT = 0.01  # [s], by which the measured lag may fall short.
 
 
 class Drive:
@@ -18,11 +20,12 @@ class Drive:
     Attributes:
         settings: May be replaced, to change the thresholds.
         lag: How long the feedback trails the commands [s], measured while they move.
+        behind: How far a turning joint may still trail by that lag alone [rad].
     """
 
     def __init__(self, settings: ControlSettings, probe: Probe) -> None:
         self.settings = settings
-        self.lag = 0.0
+        self.lag = self.behind = self._judged = 0.0
         self._probe = probe
         self._heard = dict.fromkeys(joint_indices(settings.drive_joints), -math.inf)
         self._positions: dict[int, float] = {}
@@ -55,7 +58,13 @@ class Drive:
         measured = self.joints(self._probe.rest)
         each = zip(measured, self._probe.clip(measured), self._limits, strict=True)
         outside = any(abs(value - allowed) > AT_LIMIT * limit for value, allowed, limit in each)
-        return self.silence(now) or (self._probe.violation(measured) if outside else "")
+        if (silence := self.silence(now)) or not outside:
+            return silence
+        note = narrowed_limits(self.settings.probe, self._probe, measured)
+        way_out = "move it back with the drive's own controls"
+        if not self.settings.probe.violation(measured):
+            way_out += ", or with this node started without probe_file"
+        return f"{self._probe.violation(measured)}: {way_out}{note}"
 
     def forgive(self, commanded: Joints) -> None:
         """Judge the drive afresh, from commands that start at its position."""
@@ -65,6 +74,12 @@ class Drive:
     def judge(self, now: float, commanded: Joints, velocity: Joints) -> str:
         """Compare the latest report with the commands, and return the fault that it shows or ""."""
         self._measure_lag(commanded, velocity)
+        lag = self.lag + LAG_DOUBT
+        fading = self.behind * math.exp((self._judged - now) / (2 * lag))
+        self.behind, self._judged = (
+            max(fading, lag * max(map(abs, velocity[ROTATION:OMNIPLANE]))),
+            now,
+        )
         for joint, position in self._positions.items():
             error, limit = abs(commanded[joint] - position), self._limits[joint]
             travel = abs(commanded[joint] - self._commanded_at_change[joint])

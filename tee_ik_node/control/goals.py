@@ -11,6 +11,7 @@ from tee_ik_node.control.controller import ProbeController
 from tee_ik_node.control.tasks import Goal, Homing, Stream, Trajectory
 from tee_ik_node.geometry import Pose, Vector
 from tee_ik_node.probe import INSERTION, JOINTS, LATERAL, OMNIPLANE, ROTATION, Joints
+from tee_ik_node.probe_file import narrowed_limits
 from tee_ik_node.solution import Solution
 
 ROUNDING = 1e-4  # [m or rad] past a limit, as when a limit was typed with few digits.
@@ -32,19 +33,20 @@ class Goals:
         self._probe = controller.probe
 
     def move_joints(self, positions: Mapping[int, float]) -> None:
-        """Move some joints. The others finish an earlier goal for joints, or stay."""
-        controller, task = self._controller, self._controller.task
-        stop = others = controller.motion.stop
-        if isinstance(task, Goal) and not task.bends:
-            insertion, *turning = task.positions[-1]
-            others = (stop[INSERTION] if controller.bent else insertion, *turning)
-        joints = tuple(positions.get(joint, value) for joint, value in enumerate(others))
-        if violation := self._probe.violation(joints, ROUNDING):
-            raise ValueError(violation)
-        inserts = abs(joints[INSERTION] - stop[INSERTION]) > NO_INSERTION
-        if inserts and self._cannot_insert(self._kinematics.shape(joints, controller.planned)):
-            raise ValueError(self._too_bent)
-        controller.start(Goal(joints))
+        """Move some joints. The others finish an earlier goal, or stay."""
+        controller, stop = self._controller, self._controller.motion.stop
+        self._check([positions.get(joint, value) for joint, value in enumerate(stop)])
+        goal = self._earlier_goal()
+        if goal.bends and positions.keys() - {INSERTION, OMNIPLANE}:
+            # The orientation no longer holds, so the others finish as plain joints.
+            goal = Goal(controller.joints_for(goal.positions[-1]) if controller.moving else stop)
+        goal = goal.changed(positions)
+        inserts = abs(goal.positions[-1][INSERTION] - stop[INSERTION]) > NO_INSERTION
+        if inserts and self._cannot_insert(controller.shape_of(goal, goal.positions[-1])):
+            if INSERTION in positions:
+                raise ValueError(self._too_bent)
+            goal = goal.changed({INSERTION: stop[INSERTION]})
+        controller.start(goal)
 
     def servo_joints(self, positions: Mapping[int, float], age: float = 0.0) -> None:
         stream = self._stream("joints", bends=False)
@@ -52,15 +54,15 @@ class Goals:
         allowed = self._probe.clip(joints)
         each = zip(joints, allowed, self._probe.lower, self._probe.upper, strict=True)
         if not all(abs(x - y) <= OVERSHOOT * (high - low) + ROUNDING for x, y, low, high in each):
-            raise ValueError(self._probe.violation(joints))
+            self._check(joints)
         self._feed(stream, allowed, age)
 
     def move_pose(self, pose: Pose) -> Solution:
         """Give `tip` this orientation. Insertion stays if the tip is and remains bent."""
         solution = self._solve(pose)
         if not solution.success:
-            raise ValueError(solution.message)
-        self._controller.start(Goal(solution.shape, bends=True))
+            raise ValueError(solution.message + self._note(solution.joints))
+        self._move(solution.shape)
         return solution
 
     def servo_pose(self, pose: Pose, age: float = 0.0) -> None:
@@ -74,8 +76,8 @@ class Goals:
         present = controller.motion.stop
         solution = look_at(self._kinematics, point, present, controller.planned, held=held)
         if not solution.success:
-            raise ValueError(solution.message)
-        controller.start(Goal(solution.shape, bends=True))
+            raise ValueError(solution.message + self._note(solution.joints))
+        self._move(solution.shape)
 
     def servo_target(self, point: Vector, age: float = 0.0) -> None:
         """Keep a point on the fan's centre line, with insertion and omniplane still."""
@@ -83,7 +85,7 @@ class Goals:
         kinematics, controller = self._kinematics, self._controller
         # Rotation has no backlash, so it does the lateral knob's work for as long as it can.
         if kinematics.knob_map.backlash[1] and (stream.idle or stream is not controller.task):
-            lateral = controller.planned_shape[LATERAL] + controller.tracker.correction[LATERAL]
+            lateral = controller.resting_shape[LATERAL]
             start = (*stream.last[:LATERAL], lateral, stream.last[OMNIPLANE])
             shape = aim(kinematics, point, start, stream.first, (INSERTION, LATERAL, OMNIPLANE))
             enough = not self._probe.at_limits(shape, [ROTATION])
@@ -106,8 +108,7 @@ class Goals:
         points = np.tile(controller.motion.stop, (len(times) + 1, 1))
         points[1:, joints] = positions
         for extreme in (points.min(axis=0), points.max(axis=0)):
-            if violation := self._probe.violation(extreme.tolist(), ROUNDING):
-                raise ValueError(violation)
+            self._check(extreme.tolist())
         self._check_insertion(points)
         speeds = None
         if velocities is not None:
@@ -128,6 +129,22 @@ class Goals:
         shapes = [(insertion, rotation, side * x, side * y, omniplane) for side in (-1, 1, 0)]
         self._controller.start(Homing(*shapes, bends=True))
 
+    def _earlier_goal(self) -> Goal:
+        task = self._controller.task
+        return task if isinstance(task, Goal) else Goal(self._controller.motion.stop)
+
+    def _move(self, shape: Joints) -> None:
+        """A pose or a point says nothing of omniplane, which finishes an earlier goal."""
+        omniplane = self._earlier_goal().positions[-1][OMNIPLANE]
+        self._controller.start(Goal((*shape[:OMNIPLANE], omniplane), bends=True))
+
+    def _check(self, joints: Sequence[float]) -> None:
+        if violation := self._probe.violation(joints, ROUNDING):
+            raise ValueError(violation + self._note(joints))
+
+    def _note(self, joints: Sequence[float]) -> str:
+        return narrowed_limits(self._controller.settings.probe, self._probe, joints)
+
     def _solve(self, pose: Pose) -> Solution:
         present, history = self._controller.motion.stop, self._controller.planned
         solution = self._kinematics.solve(pose, present, history)
@@ -140,7 +157,7 @@ class Goals:
         controller, task = self._controller, self._controller.task
         if isinstance(task, Stream) and task.kind == kind:
             return task
-        return Stream(kind, bends, controller.planned_shape if bends else controller.motion.stop)
+        return Stream(kind, bends, controller.resting_shape if bends else controller.motion.stop)
 
     def _feed(self, stream: Stream, position: Joints, age: float) -> None:
         self._controller.start(stream)

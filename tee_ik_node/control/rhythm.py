@@ -13,22 +13,20 @@ WORST_FIT = 0.3  # RMS misfit, over the swing's own RMS.
 
 
 class Rhythm:
-    """Fits one sinusoid to the last second of a value. Swings under `least` do not count."""
+    """Fits one sinusoid to the last second of a value. With no rhythm, `amplitude` is zero."""
 
-    def __init__(self, least: float) -> None:
-        self._least = least
+    def __init__(self) -> None:
         self._samples: deque[tuple[float, float]] = deque(maxlen=SAMPLES)
         self._count = 0
         self.amplitude = self._frequency = self._crest = 0.0
 
-    def observe(self, now: float, value: float) -> bool:
-        """Note the present value, and say whether there is a rhythm."""
+    def observe(self, now: float, value: float) -> None:
+        """Note the present value."""
         if not self._samples or now - self._samples[-1][0] >= WINDOW / (SAMPLES + 2):
             self._samples.append((now, value))
             self._count += 1
             if self._count >= SAMPLES // 2 and not self._count % REFIT:
                 self._fit(now)
-        return self.amplitude > self._least
 
     @property
     def half_period(self) -> float:

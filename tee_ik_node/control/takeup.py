@@ -37,7 +37,7 @@ class _Knob:
         self.ratio = quarter / max(abs(b - a) for a, b in pairwise(bends))
         self.backlash = self.ratio * knob_map.backlash[index]
         self.band = band
-        self.rhythm = Rhythm(band)
+        self.rhythm = Rhythm()
         self.turn = -math.inf
         self.too_fast = False
         self.direction = self.short = 0.0
@@ -63,9 +63,9 @@ class TakeUp:
     ) -> None:
         self._map, self._stream = knob_map, stream
         self._knobs = [
-            _Knob(knob_map, index, motion.axes[FLEXION + index], band)
-            for index, backlash in enumerate(knob_map.backlash)
-            if backlash
+            _Knob(knob_map, index, axis, band)
+            for index, axis in enumerate(motion.axes[FLEXION:OMNIPLANE])
+            if knob_map.backlash[index] and axis.upper - axis.lower > CLOSED
         ]
 
     @property
@@ -82,7 +82,8 @@ class TakeUp:
         leads: dict[_Knob, float] = {}
         crest = shape[:]
         for knob in self._knobs if self._stream else ():
-            if not knob.rhythm.observe(now + lag, shape[knob.joint]):
+            knob.rhythm.observe(now + lag, shape[knob.joint])
+            if knob.rhythm.amplitude <= max(knob.band, self._noise_band(knob) / 4):
                 knob.too_fast = False
             elif (lead := self._swing(knob, now + lag, shape, rates, crest, history)) is not None:
                 leads[knob] = lead
@@ -101,6 +102,9 @@ class TakeUp:
             elif not self._stream:
                 joints[knob.joint] = _creep(knob, joints[knob.joint], creep)
         return Aim(joints, speeds)
+
+    def _noise_band(self, knob: _Knob) -> float:
+        return SPREAD * float(self._stream.noise.deviation[knob.joint]) if self._stream else 0.0
 
     def _invert(
         self, shape: Sequence[float], rates: Sequence[float], history: History
@@ -125,7 +129,7 @@ class TakeUp:
             self._map.bend(there, history)[knob.index] - self._map.bend(here, history)[knob.index]
         )
         if self._stream:
-            band = max(knob.band, SPREAD * self._stream.noise[knob.joint])
+            band = max(knob.band, self._noise_band(knob))
         else:  # The band widens while one goal keeps a knob reversing, which ends any hunting.
             band = knob.band * 2 ** max(knob.starts - 1, 0)
         if abs(gain) <= (knob.rhythm.amplitude / 2 if knob.too_fast else band):

@@ -4,12 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tee_ik_node.control.noise import Noise
 from tee_ik_node.probe import JOINTS, Joints
 
 STILL = (0.0,) * len(JOINTS)
@@ -50,6 +51,11 @@ class Goal(Task):
     def aim(self, now: float) -> Aim:
         return Aim(self.positions[0])
 
+    def changed(self, values: Mapping[int, float]) -> "Goal":
+        """The same goal with other values for some joints."""
+        positions = [[values.get(joint, x) for joint, x in enumerate(p)] for p in self.positions]
+        return type(self)(*positions, bends=self.bends)
+
 
 class Homing(Goal):
     """A goal whose completion makes the knobs' history known."""
@@ -86,13 +92,14 @@ class Stream(Task):
     """Setpoints as they arrive, carried forward along a parabola through the latest ones.
 
     A joint whose setpoints fit no parabola, as with a step or mere noise, is not carried forward.
+    One whose setpoints differ by no more than their noise gets their mean.
 
     Attributes:
         kind: What is being streamed. A message of another kind starts a new stream.
         first, last: The first and the latest setpoint.
         heard: When the latest arrived [s].
         velocity: Its rate of change.
-        noise: The standard deviation of each joint's setpoints about a smooth path.
+        noise: That of the setpoints.
     """
 
     end = math.inf
@@ -100,15 +107,16 @@ class Stream(Task):
     FEWEST = 5
     WORST_FIT = 0.12  # As a share of the distance covered in the window.
     LONGEST_INTERVAL = 0.12  # [s]
-    NOISE_UPDATE = 0.05
+    LEAST_SPAN = 7  # That distance must also be this many standard deviations of the noise.
     OLDEST = 0.1  # [s]. A stamp further off than this is from another clock.
 
     def __init__(self, kind: str, bends: bool, first: Joints) -> None:
         self.kind, self.bends = kind, bends
         self.first = self.last = first
+        self._position: Sequence[float] = first
         self.heard = self._horizon = 0.0
         self.velocity: Sequence[float] = STILL
-        self.noise = np.zeros(len(JOINTS))
+        self.noise = Noise()
         self._acceleration: Sequence[float] = STILL
         self._samples: deque[tuple[float, ...]] = deque(maxlen=200)
 
@@ -121,15 +129,17 @@ class Stream(Task):
         samples.append((time, *position))
         while len(samples) > self.FEWEST and samples[0][0] < now - self.WINDOW:
             samples.popleft()
-        self.heard, self.last = now, position
+        self.heard, self.last, self._position = now, position, position
+        self.noise.add(now, position)
         self.velocity = self._acceleration = STILL
         if len(samples) >= self.FEWEST:
             self._fit()
 
     def aim(self, now: float) -> Aim:
         if now - self.heard >= self._horizon:
-            return Aim(self.last)
-        return ahead(Aim(self.last, self.velocity, self._acceleration), now - self._samples[-1][0])
+            return Aim(self._position)
+        latest = Aim(self._position, self.velocity, self._acceleration)
+        return ahead(latest, now - self._samples[-1][0])
 
     def _fit(self) -> None:
         table = np.array(self._samples)
@@ -139,12 +149,11 @@ class Stream(Task):
         basis = np.vander(times, 3)
         parabola = np.linalg.lstsq(basis, values, rcond=None)[0]
         misfit = abs(basis @ parabola - values).max(axis=0)
-        smooth = (misfit < self.WORST_FIT * np.ptp(values, axis=0)) & (
-            np.ptp(values[-3:], axis=0) > 0
-        )
-        # Third differences of white noise have a median size of three standard deviations.
-        roughness = np.sort(abs(np.diff(values, 3, axis=0)), axis=0)[(len(values) - 4) // 2] / 3
-        self.noise += self.NOISE_UPDATE * (roughness - self.noise)
+        span = np.ptp(values, axis=0)
+        moves = span > self.LEAST_SPAN * self.noise.deviation
+        smooth = moves & (misfit < self.WORST_FIT * span) & (np.ptp(values[-3:], axis=0) > 0)
+        still = ~moves & (span > 0) & self.noise.is_all()
+        self._position = np.where(still, values.mean(axis=0), values[-1]).tolist()
         self._acceleration = (2 * parabola[0] * smooth).tolist()
         self.velocity = (parabola[1] * smooth).tolist()
 

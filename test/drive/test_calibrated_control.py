@@ -8,19 +8,56 @@ import pytest
 
 from benchmarks.drive_accuracy import circle_errors, goal_errors, homed_rig, rms
 from tee_ik_node.aim import beam_offset
-from tee_ik_node.control import ControlSettings
+from tee_ik_node.control import ControlSettings, ProbeController
 from tee_ik_node.forward import pose_of
-from tee_ik_node.geometry import Pose, multiply
-from tee_ik_node.probe import FLEXION, LATERAL, Probe
+from tee_ik_node.geometry import Pose, compose, multiply, transform
+from tee_ik_node.probe import FLEXION, LATERAL, OMNIPLANE, ROTATION, Probe
 from tee_ik_node.rig import Rig
-from tee_ik_node.simulated import SimulatedProbe
+from tee_ik_node.simulated import Imperfections, SimulatedProbe
 
 BENT = (0.0, 0.2, 0.6, -0.2, 0.0)
+
+
+class FlawedProbe(SimulatedProbe):
+    """It bends by `extra` more, and its drive makes `share` of each command or is `blocked`."""
+
+    extra, share, blocked = 0.0, 1.0, False
+
+    @property
+    def shape(self):
+        return tuple(x + self.extra * (joint == FLEXION) for joint, x in enumerate(super().shape))
+
+    def command(self, positions):
+        if not self.blocked:
+            super().command({joint: self.share * x for joint, x in positions.items()})
 
 
 @pytest.fixture
 def rig(probe_file):
     return homed_rig(probe_file)
+
+
+@pytest.fixture
+def flawed(probe_file):
+    rig = Rig(ControlSettings(hardware="sim", probe_file=probe_file), FlawedProbe(Probe()))
+    rig.goals.home()
+    rig.finish()
+    rig.tracking = True
+    return rig
+
+
+def reach(rig, shape=BENT):
+    rig.goals.move_pose(pose_of(Probe(), shape))
+    return rig.finish() + rig.run(1)
+
+
+def travel(commands):
+    """Of the joint that moves most [°]."""
+    return np.degrees(abs(np.diff(commands, axis=0)).sum(axis=0)).max()
+
+
+def ahead_of(shape):
+    return transform(pose_of(Probe(), shape, "image"), (0.06, 0, 0))
 
 
 def miss(rig, shape):
@@ -83,6 +120,161 @@ def test_a_lost_tracker_leaves_the_probe_still_and_then_in_open_loop(rig):
     assert held[20] == held[-1] and not rig.controller.tracker.is_live(rig.controller.now)
     assert rms(goal_errors(rig, 6, 0.1)) < 0.5
     assert rig.controller.operation.enabled
+
+
+@pytest.mark.parametrize("topic", ["servo_pose", "servo_target", "move_pose"])
+@pytest.mark.parametrize("begins_tracked", [True, False])
+def test_a_lost_tracker_leaves_the_probe_still_under_repeats(flawed, topic, begins_tracked):
+    flawed.simulated.extra = math.radians(8)
+    reach(flawed)
+    target = ahead_of(BENT) if topic == "servo_target" else pose_of(Probe(), BENT)
+    flawed.tracking = begins_tracked
+    commands = flawed.run(0.5)
+    for count in range(60):
+        flawed.tracking &= count < 20
+        getattr(flawed.goals, topic)(target)
+        commands += flawed.run(0.02)
+    commands += flawed.run(0.5)  # A stream ends here, and becomes a goal.
+    assert travel(commands) < 0.5 and miss(flawed, BENT) < 0.2
+
+
+def test_a_far_goal_or_homing_drops_a_lost_trackers_correction(flawed):
+    flawed.simulated.extra = math.radians(8)
+    for leave in (lambda: reach(flawed, (0, 0, -0.6, 0, 0)), flawed.goals.home):
+        flawed.tracking = True
+        flawed.run(1)
+        flawed.tracking = False
+        flawed.run(0.5)
+        assert any(flawed.controller.tracker.offset)
+        leave()
+        assert not any(flawed.controller.tracker.offset)
+
+
+@pytest.mark.parametrize("share", [0.98, 0.95])
+def test_the_tracker_makes_up_for_a_drive_that_settles_short(flawed, share):
+    flawed.simulated.share = share
+    for shape in [(0, 0.3, 1.2, 0.3, 0), (0, -0.5, 0.7, -0.3, 0)]:
+        reach(flawed, shape)
+        assert miss(flawed, shape) < 0.2 and miss(flawed, flawed.controller.shape) < 0.2
+        assert travel(flawed.run(3)) < 0.5
+
+
+def test_the_tracker_does_not_wind_up_against_a_blocked_drive(flawed):
+    held = reach(flawed)[-1]
+    flawed.simulated.blocked = True
+    further = (0.0, 0.21, 0.61, -0.2, 0.0)
+    commands = reach(flawed, further) + flawed.run(5)
+    assert flawed.controller.operation.enabled and travel([held, *commands]) < 2
+    flawed.simulated.blocked = False
+    flawed.run(4)
+    assert miss(flawed, further) < 0.3
+
+
+def test_a_slow_drive_is_not_taken_for_one_that_settles_short(probe_file):
+    rig = homed_rig(probe_file, Imperfections(drive_lag=0.06))
+    rig.tracking = True
+    assert rms(goal_errors(rig, 6, 0.5)) < 0.2
+
+
+@pytest.mark.parametrize(("degrees", "in_a_row"), [(3, 1), (15, 1), (15, 2)])
+def test_outliers_of_the_tracker_move_nothing(rig, degrees, in_a_row):
+    rig.tracking = True
+    reach(rig)
+    rig.tracking, commands = False, []
+    for count in range(120):
+        half = math.radians(degrees) / 2 * (-1) ** (count // 20) * (count % 20 < in_a_row)
+        error = Pose((0, 0, 0), (0, math.sin(half), 0, math.cos(half)))
+        rig.controller.observe_tracker(compose(pose_of(Probe(), rig.simulated.shape), error))
+        commands += rig.run(0.024)
+    assert travel(commands) < 0.2
+
+
+def test_a_lasting_change_is_followed(flawed):
+    reach(flawed)
+    flawed.simulated.extra = math.radians(15)
+    flawed.run(3)
+    assert miss(flawed, BENT) < 0.2
+
+
+@pytest.mark.parametrize(("noise", "rate"), [(0.0001, 30), (0.0003, 30), (0.001, 10), (0.001, 100)])
+def test_noise_on_a_still_point_is_damped_and_reverses_no_knob(rig, noise, rate):
+    reach(rig)
+    draw, commands, shapes = np.random.default_rng(0), [], []
+    for _ in range(8 * rate):
+        rig.goals.servo_target(draw.normal(ahead_of(BENT), noise))
+        commands += rig.run(1 / rate)
+        shapes.append(rig.simulated.shape)
+    assert np.degrees(np.ptp(commands[500:], axis=0)[FLEXION]) < 2
+    assert np.std(shapes[2 * rate :], axis=0).max() < noise / 0.06
+
+
+@pytest.mark.parametrize("named", [OMNIPLANE, ROTATION, LATERAL])
+def test_a_goal_for_some_joints_lets_a_pose_goal_finish(rig, named):
+    rig.goals.move_pose(pose_of(Probe(), (0, 1.0, 1.0, 0, 0)))
+    rig.run(0.2)
+    rig.goals.move_joints({named: 0.1})
+    assert rig.finish()[-1][named] == 0.1
+    others = [joint for joint in (ROTATION, FLEXION) if joint != named]
+    assert np.take(rig.simulated.shape, others) == pytest.approx(1.0, abs=0.015)
+
+
+def test_omniplane_leaves_homing_and_the_trackers_loop_running(flawed):
+    flawed.controller.homed = False
+    flawed.goals.home()
+    flawed.goals.move_joints({OMNIPLANE: 0.5})
+    flawed.finish()
+    assert flawed.controller.homed
+    reach(flawed)
+    flawed.goals.move_joints({OMNIPLANE: 0.0})
+    flawed.simulated.extra = math.radians(3)
+    flawed.run(3)
+    assert miss(flawed, BENT) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("locked", "free"), [("lateral_limits", FLEXION), ("flexion_limits", LATERAL)]
+)
+def test_a_knob_may_be_locked_by_its_limits(probe_file, locked, free):
+    probe = Probe(**{locked: (0.0, 0.0)})
+    settings = ControlSettings(probe=probe, hardware="sim", probe_file=probe_file)
+    rig = Rig(settings, SimulatedProbe(probe))  # Its drive raises if the locked knob is moved.
+    rig.goals.home()
+    rig.finish()
+    rig.goals.move_joints({free: 0.5})
+    rig.finish()
+    shape = rig.controller.shape
+    for request, target in (
+        (rig.goals.move_pose, pose_of(probe, shape)),
+        (rig.goals.move_target, ahead_of(shape)),
+        (rig.goals.servo_pose, pose_of(probe, shape)),
+        (rig.goals.servo_target, ahead_of(shape)),
+    ):
+        rig.goals.move_joints({free: 0.0})
+        rig.finish()
+        for _ in range(20):
+            request(target)
+            rig.run(0.05)
+        if isinstance(target, Pose):
+            assert miss(rig, shape) < 1
+        elif free == FLEXION:  # A streamed point is left to rotation and flexion.
+            assert beam_offset(probe, rig.simulated.shape, target)[1] < 0.002
+
+
+def test_a_refusal_says_that_a_limit_is_the_probe_files(probe_file):
+    wide = Probe(flexion_limits=(-1.0, math.radians(140)))
+    settings = ControlSettings(probe=wide, hardware="sim", probe_file=probe_file)
+    note = "probe_file was calibrated over; calibrate further to reach the 140° of probe.flexion"
+    controller = ProbeController(settings)
+    controller.observe_drive(dict(enumerate((0, 0, 2.3, 0, 0))))
+    with pytest.raises(ValueError, match=f"started without probe_file.*{note}"):
+        controller.operation.request("enable")
+    goals = Rig(settings, SimulatedProbe(wide)).goals
+    with pytest.raises(ValueError, match=note):
+        goals.move_joints({FLEXION: 2.3})
+    with pytest.raises(ValueError, match=note):
+        goals.move_pose(pose_of(wide, (0, 0, 2.3, 0, 0)))
+    with pytest.raises(ValueError, match=r"lower limit of -57.296°$"):
+        goals.move_joints({FLEXION: -1.1})
 
 
 @pytest.mark.parametrize("turn", [(0, 0, 0, 1), (0.7, 0, 0, 0.7)], ids=["frozen", "fallen off"])

@@ -43,6 +43,16 @@ def test_a_goal_for_some_joints_leaves_the_others_and_lets_them_finish(rig):
     assert rig.finish()[-1] == (0, 1.0, 0, 0.2, 0.5)
 
 
+def test_a_pose_goal_and_omniplane_let_each_other_finish(rig):
+    rig.goals.move_joints({OMNIPLANE: 2.0})
+    rig.run(0.1)
+    rig.goals.move_pose(pose_of(Probe(), (0.02, 1.0, 0.5, 0, 0)))
+    assert rig.finish()[-1] == pytest.approx((0.02, 1.0, 0.5, 0, 2.0))
+    rig.goals.move_pose(pose_of(Probe(), (0.04, 0, 0, 0, 0)))
+    rig.goals.move_joints({OMNIPLANE: 1.0})  # While insertion waits for the tip to straighten.
+    assert rig.finish()[-1] == pytest.approx((0.04, 0, 0, 0, 1.0))
+
+
 def test_a_refused_goal_does_not_disturb_the_running_one(rig):
     rig.goals.move_joints({ROTATION: 1.0})
     with pytest.raises(ValueError, match=r"lateral_knob .* limit of 45°"):
