@@ -11,6 +11,9 @@ _STRIDE = 0.004  # motion between updates, of a range of 2; fine, to average out
 _DRIFT = 3e-4  # the share of the prior's doubt that returns with each update
 _FRICTION = 0.15  # travel over which a change of friction builds up
 _PACE = 0.5  # [s] turns a speed into a distance
+_QUIET = 0.001  # noise beyond this slows the learning
+_HEARING = 0.02  # per update, of the estimate of the noise
+_SPIKE = 5.0  # times the noise
 _MOST = 1.0  # the largest correction
 _BROAD, _DETAIL = [1e3, 3.0, 3.0], [15.0, 5.0, 5.0]  # for constant, direction and speed
 
@@ -41,13 +44,14 @@ class Adaptation:
         self._weights, self._covariance = np.zeros(3 * _RULES), self._prior.copy()
         self._plain: list[float] = self._weights.tolist()
         self._past: deque[tuple[float, int, float, float, float]] = deque(maxlen=delay_steps + 1)
+        self._noise = 0.0
         self.restart(0.0)
 
     def restart(self, position: float) -> None:
         """Begin a new motion, and keep what was learned."""
         self._past.clear()
         self._position, self._grip, self._speed, self._withheld = position, 0.0, 0.0, 0.0
-        self._learned_at = position, 0.0
+        self._learned_at, self._error = (position, 0.0), 0.0
 
     def correction(self, position: float) -> float:
         """How far the model will read above the muscle when the reference is here."""
@@ -61,15 +65,20 @@ class Adaptation:
 
     def learn(self, error: float) -> None:
         """Take the model's present output less the measured one."""
+        change, self._error = abs(error - self._error), error
         if not self._past:
             return
         position, first, share, grip, speed = self._past[0]
         if abs(position - self._learned_at[0]) + abs(speed - self._learned_at[1]) < _STRIDE:
             return
+        # The model's error changes slowly, so what changes from step to step is the sensor's.
+        self._noise += _HEARING * (change - self._noise)
+        if change > _SPIKE * max(self._noise, _QUIET):
+            return
         self._learned_at, firing, rest = (position, speed), slice(first, first + 6), 1 - share
         terms = np.array([rest, rest * grip, rest * speed, share, share * grip, share * speed])
         spread = terms @ self._covariance[firing]
-        gain = spread / (1.0 + spread[firing] @ terms)
+        gain = spread / (max(1.0, (self._noise / _QUIET) ** 2) + spread[firing] @ terms)
         self._weights += gain * min(max(error - self._weights[firing] @ terms, -_MOST), _MOST)
         before, self._plain = self._latest(), self._weights.tolist()
         self._withheld += self._latest() - before

@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 from anfis_core.memory import SeriesModel
 from pam_control_node.choices import LARGEST, MODES, Choices, Parts
 from pam_control_node.pi import PI, Gains
+from pam_control_node.ringing import Ringing
 from pam_control_node.tuning import Margins
 
 __all__ = ["MODES", "Controller", "Gains", "Margins"]
 
 _HANDOVER = 0.5  # [s] after a change, over which the command regains its full range
+_MOST_HALVINGS = 4
 
 
 class Controller:
@@ -27,7 +29,8 @@ class Controller:
         dt: The time between steps [s].
         limits: The least and the most command; by default, the range in the model's log.
         mode: "feedforward" or "pi".
-        gains: By default from the model, with the margins stated in `tuning`.
+        gains: By default from the model, with the margins stated in `tuning`. Those are halved
+            whenever the loop keeps oscillating, until the next `configure`.
         adapt: In feedforward, learn how the muscle has come to differ from the model. What was
             learned stays in use until the model is changed.
 
@@ -35,6 +38,7 @@ class Controller:
         command: The last command.
         gains: Those in use.
         margins: Their stability margins on the model; None without a model.
+        halvings: How often they have been halved.
     """
 
     command: float
@@ -100,6 +104,8 @@ class Controller:
         nothing. `gains=None` derives them from the model again."""
         before, after = self._choices, replace(self._choices, **changes)
         new_model = after.model is not before.model
+        if before.model and after.model and _units(before.model) != _units(after.model):
+            raise ValueError("a model in other units than the running one needs a restart")
         parts = Parts.of(after.model, self.dt) if new_model else self._parts
         released = self.saturated and after.bounds() != self._limits
         correction = self._pi.output(self._error)
@@ -122,7 +128,10 @@ class Controller:
         if self._restart:
             self._take_over(coming[0], measured)
         low, high = self._room()
-        self._error = error = (feedforward.expected if feedforward else coming[0]) - measured
+        wanted = feedforward.expected if feedforward else coming[0]
+        self._error = error = wanted - measured
+        if self._ringing and self._ringing.persists(error, wanted):
+            self._halve_gains()
         command = correction = self._pi.output(error)
         if feedforward:
             command += feedforward.step(coming, low - correction, high - correction)
@@ -140,8 +149,23 @@ class Controller:
         assert gains is not None  # Choices insists on gains where there is no model
         self._choices, self._parts, self._limits = choices, parts, choices.bounds()
         self._feedforward = parts.feedforward if choices.mode == "feedforward" else None
+        self._use(gains)
+        self.halvings, self._ringing = 0, None
+        if choices.model and not choices.gains:
+            span, stroke = (v.high - v.low for v in choices.model.inputs + choices.model.outputs)
+            closing = span / (gains.ki * stroke)  # the loop's time constant [s]
+            self._ringing = Ringing(stroke, 4 * closing / self.dt)
+
+    def _use(self, gains: Gains) -> None:
+        responses = self._parts.responses
         self.gains, self.margins = gains, responses.margins(gains) if responses else None
         self._pi = PI(gains, responses.sign if responses else 1.0, self.dt)
+
+    def _halve_gains(self) -> None:
+        if self.halvings < _MOST_HALVINGS:
+            correction, self.halvings = self._pi.output(self._error), self.halvings + 1
+            self._use(Gains(self.gains.kp / 2, self.gains.ki / 2))
+            self._pi.resume(self._error, correction)
 
     def _take_over(self, reference: float, measured: float) -> None:
         """Start both laws where the muscle is. The integral makes up the command in force."""
@@ -179,6 +203,10 @@ class Controller:
         self.command = command
         if self._observer:
             self._observer.step(command, self.dt)
+
+
+def _units(model: SeriesModel) -> list[str]:
+    return [variable.unit.casefold() for variable in model.inputs + model.outputs]
 
 
 def _finite(value: float, name: str) -> float:

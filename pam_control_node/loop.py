@@ -16,6 +16,7 @@ Array = NDArray[np.float64]
 
 _REACH = 0.15  # of the stroke: how far past the model's log a reference may lie
 _NOTICEABLE = 0.1  # of the stroke: motion that any working sensor shows
+_LEAP = 0.25  # of the stroke: from both the last reading and the model, too far to believe
 
 
 @dataclass(frozen=True)
@@ -112,8 +113,6 @@ class Loop(Rig):
         old, muscle = self.settings, self.muscle
         if settings.model != old.model:
             muscle = MuscleModel.load(settings.model, settings)
-        if (muscle.pascals, muscle.metres) != (self.muscle.pascals, self.muscle.metres):
-            raise ValueError("a model in other units than the running one needs a restart")
         limits = settings.limits(muscle.top_pressure)
         self.controller.configure(
             model=muscle.model,
@@ -176,9 +175,9 @@ class Loop(Rig):
     def _drive(self, dt: float) -> float:
         if self.command is None:
             self.controller.reset(self._holding_command())
-            self._on_track = self.time  # the wait for a first reading is no following error
         if self._target is None:
             self.reference, self._target = self.measured, Path([self.time], [self.measured])
+            self._found = self.measured
             if self._early_goal is not None:
                 self.move(self._early_goal)
         period, (low, high) = 1 / self.settings.rate, self._reach
@@ -188,20 +187,22 @@ class Loop(Rig):
                 wanted = self._target(now + period * np.arange(self.controller.preview))
             else:
                 wanted = np.array([self._target(now - period)])  # it arrived during the last tick
-            wanted = wanted.clip(low, high)
+            # A muscle that was found out of reach is held there, and not pulled in.
+            wanted = wanted.clip(min(low, self._found), max(high, self._found))
             self.reference = float(wanted[0])
             self.controller.step(wanted / self.muscle.metres, self._reading)
-        self._watch()
+        self._watch(dt)
         return self.controller.command * self.muscle.pascals
 
-    def _watch(self) -> None:
+    def _watch(self, dt: float) -> None:
         settings, stroke = self.settings, self.muscle.stroke
         self._expect(self.predicted, _NOTICEABLE * stroke)
         if self.time > self._deadline:
             self.operation.fault(f"stalled stream: no reference for {settings.stream_timeout:g} s")
-        if abs(self.tracking_error) <= settings.following_limit * stroke:
-            self._on_track = self.time
-        elif self.time - self._on_track > settings.following_time:
+        # Time within the limit only pays the count back, or an oscillation would never add up.
+        astray = abs(self.tracking_error) > settings.following_limit * stroke
+        self._astray = max(self._astray + (dt if astray else -dt), 0.0)
+        if self._astray > settings.following_time:
             self.operation.fault(f"following error: {self.tracking_error * 1e3:.1f} mm")
 
     def _holding_command(self) -> float:
@@ -229,10 +230,14 @@ class Loop(Rig):
 
     def _drop_reference(self) -> None:
         self._target = self._early_goal = None
-        self._deadline, self._on_track = math.inf, self.time
-        self.reference = self.measured
+        self._deadline, self._astray = math.inf, 0.0
+        self.reference = self._found = self.measured
 
     def _plausible(self) -> tuple[float, float]:
+        if self.in_control and self.command is not None:
+            # Believed, an unplugged sensor's drop to zero would get full pressure in answer.
+            low, high = sorted((self.measured, self.predicted))
+            return low - _LEAP * self.muscle.stroke, high + _LEAP * self.muscle.stroke
         low, high = self.muscle.span
         return low - 2 * self.muscle.stroke, high + 2 * self.muscle.stroke
 

@@ -16,6 +16,7 @@ class ControlNode(RigNode[LoopSettings]):
     def __init__(self) -> None:
         super().__init__("pam_control_node", LoopSettings())
         self._loop = loop = Loop(self.settings)
+        self._halvings = 0
         self._muscle_states = self.create_publisher(MuscleState, "muscle_state", RELIABLE)
         self.subscribe(Float64, "goal", lambda message: loop.move(message.data))
         self.subscribe(Float64, "reference", lambda message: loop.stream(message.data), STREAM)
@@ -35,6 +36,9 @@ class ControlNode(RigNode[LoopSettings]):
 
     def commanded(self, pressure: float) -> None:
         loop = self._loop
+        if loop.controller.halvings > self._halvings:
+            self.get_logger().warning("the loop kept oscillating, so its gains were halved")
+        self._halvings = loop.controller.halvings
         state = MuscleState(
             reference=loop.reference,
             contraction=loop.measured,

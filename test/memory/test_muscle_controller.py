@@ -70,6 +70,51 @@ def test_adaptation_wins_back_most_of_what_a_new_load_costs(model):
     assert after - adapted > 0.5 * (after - before) > 0
 
 
+class Rough(Muscle):
+    """A muscle whose sensor has 0.5 mm of noise, and spikes."""
+
+    def __init__(self):
+        super().__init__(FINE)
+        self.random = np.random.default_rng(0)
+
+    @property
+    def measured(self):
+        spike = self.random.choice([-0.02, 0, 0.02], p=[0.002, 0.996, 0.002])
+        return self.contraction + self.random.normal(0, 5e-4) + spike
+
+
+def test_a_rough_sensor_misleads_neither_adaptation_nor_the_gains(model):
+    controllers = [Controller(model, adapt=adapt) for adapt in (False, True)]
+    plain, adapted = (sine_error(c, Rough(), span(model), 0.16, cycles=6) for c in controllers)
+    assert adapted < 1.15 * plain
+    assert [controller.halvings for controller in controllers] == [0, 0]
+
+
+def test_gains_that_feed_a_resonance_are_halved_until_it_settles(model):
+    controller, muscle = Controller(model), Muscle(FINE)
+    position, speed, positions = muscle.contraction, 0.0, []
+    for _ in range(round(25 / DT)):
+        muscle.step(controller.step(0.02, position), DT)
+        speed += DT * (20**2 * (muscle.contraction - position) - 2 * 0.03 * 20 * speed)  # 3 Hz
+        position += DT * speed
+        positions.append(position)
+    assert controller.halvings > 0
+    np.testing.assert_allclose(positions[-100:], 0.02, atol=1e-3)
+
+
+@pytest.mark.parametrize("mode", ["pi", "feedforward"])
+def test_a_reference_too_fast_to_follow_costs_no_gain(model, mode):
+    controller = Controller(model, mode=mode)
+    sine_error(controller, Muscle(FINE), span(model), 2.0, cycles=20)
+    assert controller.halvings == 0
+
+
+def test_a_model_in_other_units_is_refused_while_running(model):
+    other = replace(model, inputs=(replace(model.inputs[0], unit="bar"),))
+    with pytest.raises(ValueError, match="other units"):
+        Controller(model).configure(model=other)
+
+
 def test_adaptation_learns_nothing_at_rest(model):
     def after_resting(steps):
         controller, plant = Controller(model, adapt=True), Muscle(FINE)

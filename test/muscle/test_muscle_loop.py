@@ -1,5 +1,6 @@
 """The loop and the recorder as plain objects."""
 
+import contextlib
 import functools
 import subprocess
 import sys
@@ -184,6 +185,34 @@ def test_a_sensor_that_starts_late_causes_no_fault(streamed):
     run(loop, muscle, 0.1, each_tick)
     assert streamed or loop.reference < 0.11 * loop.settings.goal_speed
     assert run(loop, muscle, 4.0, each_tick)[-1, 1] == pytest.approx(0.03, abs=2e-4)
+
+
+def test_a_muscle_found_out_of_the_models_reach_is_held_where_it_is():
+    loop, muscle = Loop(LoopSettings()), Muscle(replace(FINE, load=300.0))
+    assert muscle.measured < loop.muscle.span[0] - 0.15 * loop.muscle.stroke
+    assert np.ptp(run(loop, muscle, 3.0)[:, 1]) < 2e-4
+    assert loop.operation.enabled
+
+
+def test_an_error_that_swings_through_zero_is_still_a_following_error():
+    loop = Loop(LoopSettings())
+    for step in range(2000):
+        loop.sense(0.02 + 0.02 * np.sin(0.2 * step))
+        loop.step(DT)
+    assert loop.operation.reason.startswith("following error")
+
+
+@pytest.mark.parametrize("noise", [0.0, 2e-5])
+def test_a_sensor_that_drops_to_zero_gets_a_fault_and_no_more_pressure(noise):
+    loop, muscle = Loop(LoopSettings()), Muscle(FINE)
+    loop.move(0.02)
+    held, commands = run(loop, muscle, 3.0)[-1, 0], []
+    for reading in np.random.default_rng(0).normal(0, noise, 100):
+        with contextlib.suppress(ValueError):
+            loop.sense(reading)
+        commands.append(loop.step(DT))
+    assert loop.operation.reason.startswith("stale feedback")
+    assert max(commands) < 1.02 * held
 
 
 def test_points_with_velocities_are_joined_by_cubics():
