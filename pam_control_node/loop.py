@@ -61,7 +61,10 @@ class LoopSettings(RigSettings):
         0.2, "Largest lasting error, as a share of the model's stroke", low=0.001, high=10.0
     )
     following_time: float = setting(
-        3.0, "How long the error may stay past following_limit [s]", low=0.01, high=3600.0
+        3.0,
+        "Time past following_limit, less time within it, that is a fault [s]",
+        low=0.01,
+        high=3600.0,
     )
 
     def __post_init__(self) -> None:
@@ -83,6 +86,7 @@ class Loop(Rig):
     settings: LoopSettings
     _target: Path | Stream | None
     _early_goal: float | None
+    _astray: float
 
     def __init__(self, settings: LoopSettings) -> None:
         self.muscle = MuscleModel.load(settings.model, settings)

@@ -73,7 +73,7 @@ class ProbeFile:
         mounting, (flexion, lateral) = content["mounting"], content["idle_offsets"]
         if (
             not set(content["measured"]) <= set(LENGTHS)
-            or not 0 <= mounting["delay"] <= LONGEST_DELAY
+            or not abs(mounting["delay"]) < LONGEST_DELAY
         ):
             raise ValueError("its lengths or its tracker's delay make no sense")
         return cls(

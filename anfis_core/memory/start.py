@@ -54,10 +54,11 @@ def _start_of(log: Recording) -> Start:
     slopes = np.linalg.lstsq(u, y, rcond=None)[0]
     due = u[0] @ slopes
     missing = due - y[0]
-    sizes = np.abs(log.inputs)
-    if np.all(sizes[0] <= sizes.min(axis=0) + 0.05 * np.ptp(log.inputs, axis=0)):
-        returning = missing @ due > _NEAR * np.linalg.norm(due) > _NEAR**2
-        return Start.UNKNOWN if returning else Start.AT_REST
     effect = log.inputs[0] @ slopes
-    stepped = missing @ effect > 0.7 * effect @ effect > 0.01
-    return Start.STEP if stepped and not _unpowered(log.inputs).any() else Start.UNKNOWN
+    if missing @ effect > 0.7 * effect @ effect > 0.01 and not _unpowered(log.inputs).any():
+        return Start.STEP
+    # A plant is likely to have rested only with no power, or at the foot of its range.
+    margin = 0.05 * np.ptp(log.inputs, axis=0)
+    low = [x[0] <= x.min(axis=0) + margin for x in (log.inputs, np.abs(log.inputs))]
+    returning = missing @ due > _NEAR * np.linalg.norm(due) > _NEAR**2
+    return Start.AT_REST if np.all(low[0] | low[1]) and not returning else Start.UNKNOWN

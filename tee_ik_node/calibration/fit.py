@@ -62,7 +62,7 @@ def calibrate(
             f"the poses seem {abs(delay):.1f} s {'late' if delay > 0 else 'early'}; "
             "check the unit of the time column"
         )
-    mounting = dataclasses.replace(mounting, delay=max(delay, 0.0) if timed else 0.0)
+    mounting = dataclasses.replace(mounting, delay=delay if timed else 0.0)
     late_rows = 0.0 if timed else delay / ROW
     file = ProbeFile(knobs, mounting, lengths, measured, late_rows, fit.idle_offsets)
 

@@ -50,12 +50,16 @@ def with_poses_of(log, rows):
     )
 
 
-def test_joints_logged_late_are_not_taken_for_less_backlash(log, map_error):
+def test_joints_logged_late_are_not_taken_for_less_backlash(log, map_error, tmp_path):
     knobs = np.column_stack([delayed(knob, log.time, 0.05) for knob in log.knobs.T])
     late = dataclasses.replace(log, knobs=knobs, rotation=delayed(log.rotation, log.time, 0.05))
     file, notes = calibrate([late])
     assert map_error(file) < 0.1
     assert "later than the poses" in notes[0]
+    file.save(tmp_path / "p.json")
+    file = ProbeFile.load(tmp_path / "p.json")
+    assert file.mounting.delay == pytest.approx(-0.05, abs=0.004)
+    assert score_log(file, late)["bend_after_reversal_rms_deg"] < 0.4
     file, _ = calibrate([untimed := dataclasses.replace(late, time=None)])
     assert file.late_rows == pytest.approx(-2, abs=0.2)
     assert score_log(file, untimed)["bend_after_reversal_rms_deg"] < 0.4
