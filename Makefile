@@ -27,7 +27,8 @@ test: venv
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m pytest
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -m "not dds" -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest -m dds
 
 bench: venv
 	$(BIN)/python -m benchmarks $(ONLY)

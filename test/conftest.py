@@ -8,6 +8,13 @@ from anfis_ros.start import require_ros
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"ros", "module_ros"} & set(item.fixturenames):
+            item.add_marker("dds")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Measured recordings by other people, which may not be distributed with the project."""
