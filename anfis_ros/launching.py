@@ -42,12 +42,13 @@ def describe(namespace: str, actions: Callable[[Arguments], list[Any]], *argumen
 
     def start(context: Any) -> list[Any]:
         values, file = context.launch_configurations, context.locals.current_launch_file_path
-        started = actions(values)
         # The arguments and the parameter file of an including file may be meant for others.
-        if Path(file).name in (Path(word).name for word in sys.argv):
+        outermost = Path(file).name in (Path(word).name for word in sys.argv)
+        if outermost:
             _refuse_unknown(Path(file).name, context.argv, [each.name for each in declared])
-            if namespace and values["params_file"]:
-                _refuse_unused_file(values, robot=namespace)
+        started = actions(values)  # first, as it says more exactly what is wrong with a file
+        if outermost and namespace and values["params_file"]:
+            _refuse_unused_file(values, robot=namespace)
         return started
 
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
