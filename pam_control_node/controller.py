@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from anfis_core import units
 from anfis_core.memory import SeriesModel
 from pam_control_node.choices import LARGEST, MODES, Choices, Parts
 from pam_control_node.pi import PI, Gains
@@ -104,7 +105,7 @@ class Controller:
         nothing. `gains=None` derives them from the model again."""
         before, after = self._choices, replace(self._choices, **changes)
         new_model = after.model is not before.model
-        if before.model and after.model and _units(before.model) != _units(after.model):
+        if before.model and after.model and not _same_units(before.model, after.model):
             raise ValueError("a model in other units than the running one needs a restart")
         parts = Parts.of(after.model, self.dt) if new_model else self._parts
         released = self.saturated and after.bounds() != self._limits
@@ -205,8 +206,12 @@ class Controller:
             self._observer.step(command, self.dt)
 
 
-def _units(model: SeriesModel) -> list[str]:
-    return [variable.unit.casefold() for variable in model.inputs + model.outputs]
+def _same_units(a: SeriesModel, b: SeriesModel) -> bool:
+    pairs = zip(a.inputs + a.outputs, b.inputs + b.outputs, strict=True)
+    try:
+        return all(units.factor(old.unit, new.unit) == 1 for old, new in pairs)
+    except ValueError:
+        return False
 
 
 def _finite(value: float, name: str) -> float:

@@ -113,6 +113,9 @@ def test_a_model_in_other_units_is_refused_while_running(model):
     other = replace(model, inputs=(replace(model.inputs[0], unit="bar"),))
     with pytest.raises(ValueError, match="other units"):
         Controller(model).configure(model=other)
+    controller = Controller(other)
+    controller.configure(model=replace(model, inputs=(replace(model.inputs[0], unit="barg"),)))
+    assert controller.model.inputs[0].unit == "barg"
 
 
 def test_adaptation_learns_nothing_at_rest(model):
