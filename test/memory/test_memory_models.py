@@ -111,10 +111,12 @@ def test_logs_that_each_move_one_input_are_learned_together():
     assert error(model, log(5, np.eye(3)[1])) < 0.02
 
 
-def test_sensor_glitches_do_not_bend_the_model():
+@pytest.mark.filterwarnings("ignore:.*counts as a glitch")
+@pytest.mark.parametrize("wild", [True, False])
+def test_sensor_glitches_do_not_bend_the_model(wild):
     u = wander(0)
     y = backlash(u)
-    y[100::150] = y[::-1][100::150]
+    y[100::150] = 20.0 if wild else y[::-1][100::150]
     assert error(identify(Recording(u, y)), Recording(wander(1), backlash(wander(1)))) < 0.01
 
 
